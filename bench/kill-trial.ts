@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../src/domain/events.ts";
 import type { Settings } from "../src/domain/settings.ts";
-import { driverPid, followRun, listRunIds, liveStatus, readRun, verifyLog } from "../src/store/runs.ts";
-import { readFolder } from "../src/store/trees.ts";
+import { readFolder } from "../src/store/files/trees.ts";
+import { driverPid, followRun, listRunIds, liveStatus, readRun, verifyLog } from "../src/store/runs/runs.ts";
 import { liveProcesses, processTree } from "./processes.ts";
 import { inWorkspace, type Started, type Workspace } from "./workspace.ts";
 

@@ -6,8 +6,8 @@ import { z } from "zod";
 import type { Finding } from "../src/domain/finding.ts";
 import { packagePath } from "../src/domain/package-root.ts";
 import { openProver } from "../src/proof/prover.ts";
-import { readAppSpec } from "../src/store/app-spec.ts";
-import { readFolder, syncFolder } from "../src/store/trees.ts";
+import { readAppSpec } from "../src/store/app/spec.ts";
+import { readFolder, syncFolder } from "../src/store/files/trees.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const LEAST_SHARE = 0.9;

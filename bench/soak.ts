@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import { packagePath } from "../src/domain/package-root.ts";
-import { readRun, verifyLog } from "../src/store/runs.ts";
+import { readRun, verifyLog } from "../src/store/runs/runs.ts";
 import { killTrial, takeReference } from "./kill-trial.ts";
 import { inWorkspace } from "./workspace.ts";
 

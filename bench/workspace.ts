@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../src/domain/package-root.ts";
 import type { Settings } from "../src/domain/settings.ts";
-import { loadSettings } from "../src/store/settings.ts";
+import { loadSettings } from "../src/store/settings/settings.ts";
 
 export type Ended = { code: number | null; stdout: string; stderr: string; ms: number };
 export type Started = { child: ChildProcess; ended: Promise<Ended> };

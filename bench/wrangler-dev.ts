@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readAppConfig } from "../src/cloudflare/config.ts";
-import { runCommand } from "../src/store/commands.ts";
+import { runCommand } from "../src/store/processes/commands.ts";
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");

@@ -2,7 +2,7 @@ import type { Mastra } from "@mastra/core/mastra";
 import type { Settings } from "./domain/settings.ts";
 import type { Observer } from "./operations/define.ts";
 import { type InputOf, type OperationName, type OutputOf, runOperation } from "./operations/table.ts";
-import { loadSettings } from "./store/settings.ts";
+import { loadSettings } from "./store/settings/settings.ts";
 
 export { FactoryError, type Fault } from "./domain/errors.ts";
 export type { RunEvent, RunStatus } from "./domain/events.ts";
@@ -40,4 +40,4 @@ export function createFactory(options: { cwd?: string; env?: NodeJS.ProcessEnv; 
 }
 
 /** A Mastra instance that holds the workflows. Loaded on demand: importing Mastra takes about a second. */
-export const loadMastra = async (): Promise<Mastra> => (await import("./workflows/mastra.ts")).createMastra();
+export const loadMastra = async (): Promise<Mastra> => (await import("./workflows/engine/mastra.ts")).createMastra();

@@ -12,6 +12,7 @@ const LAYERS = [
   "models",
   "agents",
   "workflows",
+  "evals",
   "operations",
   "surfaces",
 ];
@@ -54,7 +55,7 @@ test("the command line and the table of operations load nothing heavy up front",
   for (const file of loaded) {
     for (const { from, to, eager } of imports) if (eager && from === file) loaded.add(to);
   }
-  expect(loaded).toContain("store/runs.ts");
+  expect(loaded).toContain("store/runs/runs.ts");
   expect(loaded).not.toContain("acorn");
   expect(imports.filter(({ from, to, eager }) => eager && loaded.has(from) && HEAVY.test(to))).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createSandbox } from "../src/cloudflare/sandbox/sandbox.ts";
-import { openDesk } from "./support/cli.ts";
+import { openProject } from "./support/cli.ts";
 import { describeInterface } from "./support/interface.ts";
 
 const RELEASED = join(import.meta.dirname, "fixtures", "released");
@@ -12,10 +12,10 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
   const from = (...path: string[]) => join(RELEASED, release, ...path);
 
   test("its run verifies, and gives its status and report", async () => {
-    const desk = openDesk();
-    cpSync(from("runs"), join(desk.settings.home, "runs"), { recursive: true });
-    expect(await desk.json("log", "--verify")).toMatchObject({ code: 0, value: { ok: true } });
-    expect((await desk.json("report")).value.run).toMatchObject({
+    const project = openProject();
+    cpSync(from("runs"), join(project.settings.home, "runs"), { recursive: true });
+    expect(await project.json("log", "--verify")).toMatchObject({ code: 0, value: { ok: true } });
+    expect((await project.json("report")).value.run).toMatchObject({
       status: "ready",
       scenarios: { total: 6, passed: 5 },
       requirements: { proven: 3 },
@@ -23,7 +23,7 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
   });
 
   test("its recording replays", async () => {
-    const replayed = await openDesk().json(
+    const replayed = await openProject().json(
       "build",
       from("wall.md"),
       "--no-browser",
@@ -34,7 +34,7 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
   });
 
   test("its app verifies, and its snapshot restores", async () => {
-    expect(await openDesk().json("verify", from("app"), "--no-browser")).toMatchObject({
+    expect(await openProject().json("verify", from("app"), "--no-browser")).toMatchObject({
       code: 0,
       value: { passed: true },
     });

@@ -21,13 +21,13 @@ export function describeSome(findings: readonly Finding[]): string {
   return describeFindings(findings.slice(0, FINDINGS_SHOWN)) + (more > 0 ? `\n…and ${more} more.` : "");
 }
 
-export type DraftDesk = {
+export type GatedDraft = {
   draft: Draft;
   gate(draft: Draft): Promise<Finding[]>;
 };
 
-/** The tool through which an artifact is handed in. It keeps `desk.draft` up to date, and ends once the gates pass. */
-export function submitTool({ name, description, schema, keys }: Submission, desk: DraftDesk): AgentTool {
+/** The tool through which an artifact is handed in. It keeps `gated.draft` up to date, and ends once the gates pass. */
+export function submitTool({ name, description, schema, keys }: Submission, gated: GatedDraft): AgentTool {
   const fields = Object.fromEntries(Object.entries(schema.shape).map(([field, shape]) => [field, lenient(shape)]));
   const [list, key] = Object.entries(keys)[0] ?? [];
   return agentTool({
@@ -44,9 +44,9 @@ export function submitTool({ name, description, schema, keys }: Submission, desk
       );
       if (notLists.length > 0)
         return { verdict: "invalid", text: `Nothing was kept: ${notLists.join(", ")} must be a list.` };
-      desk.draft = mergePart(desk.draft, part, keys);
+      gated.draft = mergePart(gated.draft, part, keys);
       if (more) return { verdict: "ok", text: `Kept ${namesIn(part, keys).length} items. Send the rest.` };
-      const findings = await desk.gate(desk.draft);
+      const findings = await gated.gate(gated.draft);
       if (findings.length === 0) return { verdict: "ok", text: "Accepted.", done: true };
       return {
         verdict: "refused",

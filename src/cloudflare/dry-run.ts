@@ -4,8 +4,8 @@ import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { FactoryError, faultOf } from "../domain/errors.ts";
 import type { Finding } from "../domain/finding.ts";
-import { type CommandListener, runCommand } from "../store/commands.ts";
-import { readFolder, writeFiles } from "../store/trees.ts";
+import { readFolder, writeFiles } from "../store/files/trees.ts";
+import { type CommandListener, runCommand } from "../store/processes/commands.ts";
 import { type AppConfig, CONFIG_FILE, readAppConfig } from "./config.ts";
 
 /**

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { FactoryError, messageOf } from "../domain/errors.ts";
-import { readEnvFile } from "../store/env-file.ts";
+import { readEnvFile } from "../store/settings/env-file.ts";
 import { createSandbox } from "./sandbox/sandbox.ts";
 
 export type Preview = { url: string; close(): Promise<void> };

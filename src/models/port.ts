@@ -2,7 +2,7 @@ import type { Journal } from "../domain/journal.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { Usage } from "../domain/turn.ts";
 import { spendOf } from "../rules/spend.ts";
-import { redactedJson, redactorFor } from "../store/redact.ts";
+import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { CACHE_AGENT, createAnswerCache } from "./answer-cache.ts";
 import { createLedger } from "./ledger.ts";
 import { relaySource } from "./relay-inbox.ts";

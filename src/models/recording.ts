@@ -6,7 +6,7 @@ import type { EventOf } from "../domain/events.ts";
 import type { RunRecord } from "../domain/journal.ts";
 import type { Settings } from "../domain/settings.ts";
 import { ROLES } from "../domain/turn.ts";
-import { redactedJson, redactorFor } from "../store/redact.ts";
+import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { answerOf, answerSchema } from "./answer.ts";
 import { nestsTooDeep, parseJson } from "./json.ts";
 import { describeSource } from "./spec.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { FactoryError } from "../domain/errors.ts";
 import type { Answer } from "../domain/turn.ts";
-import { errnoOf, writingTo } from "../store/disk.ts";
+import { errnoOf, writingTo } from "../store/files/disk.ts";
 import { answerSchema } from "./answer.ts";
 import { parseJson } from "./json.ts";
 import type { Source } from "./types.ts";

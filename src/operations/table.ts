@@ -1,16 +1,16 @@
 import type { z } from "zod";
-import { appOperations } from "./apps.ts";
-import { dashboardOperations } from "./dashboard.ts";
+import { appOperations } from "./apps/operations.ts";
 import { callOperation, type Operation, type OperationContext } from "./define.ts";
-import { demoOperations } from "./demo.ts";
-import { deployOperations } from "./deploy.ts";
-import { doctorOperations } from "./doctor.ts";
-import { evalOperations } from "./evals.ts";
-import { readingOperations } from "./reading.ts";
-import { relayOperations } from "./relay.ts";
+import { demoOperations } from "./demo/operations.ts";
+import { deployOperations } from "./deploy/operations.ts";
+import { doctorOperations } from "./doctor/operations.ts";
+import { evalOperations } from "./evals/operations.ts";
+import { dashboardOperations } from "./runs/dashboard.ts";
+import { readingOperations } from "./runs/reading.ts";
+import { relayOperations } from "./runs/relay.ts";
+import { steeringOperations } from "./runs/steering.ts";
 import { sandboxOperations } from "./sandboxes/app-operations.ts";
 import { sandboxStateOperations } from "./sandboxes/state-operations.ts";
-import { steeringOperations } from "./steering.ts";
 
 /** Everything that the factory can be asked to do. Handlers load what is heavy only when they are called. */
 export const operations = {

@@ -7,44 +7,44 @@ import type { Scenario } from "../domain/scenario.ts";
 import { compareTables } from "../rules/blueprint/schema-columns.ts";
 import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
-import { closing, type Lab, type Rig } from "./lab.ts";
 import { runProbes } from "./probes/probes.ts";
-import { type Witness, witness } from "./probes/witness.ts";
+import { type Transcript, transcribe } from "./probes/transcript.ts";
 import { rehearse } from "./rehearsal/rehearsal.ts";
 import { scenarioFinding, startFinding } from "./report.ts";
 import { runScenario } from "./scenario/runner.ts";
 import { testSecrets } from "./scenario/secrets.ts";
 import { staticChecks } from "./static-checks.ts";
+import { type AppUnderTest, closing, type ProofTools } from "./tools.ts";
 import type { CheckScope, ReleaseOptions, Subject } from "./types.ts";
 
 const EMPTY: Proof = { findings: [], scenarios: [], probes: [], notes: [] };
 
 const unrun = ({ id }: Scenario): ScenarioResult => ({ id, status: "skipped", exchanges: [], screenshots: [] });
 
-export async function boots(lab: Lab, { dir, spec, seed }: Subject): Promise<Finding[]> {
+export async function boots(tools: ProofTools, { dir, spec, seed }: Subject): Promise<Finding[]> {
   const start = async (): Promise<Finding[]> => {
-    await closing(await lab.sandbox.load(dir), async (app) => {
+    await closing(await tools.sandbox.load(dir), async (app) => {
       await (await app.open({ secrets: testSecrets(spec.blueprint, seed) })).close();
     });
     return [];
   };
   // Every file is still a placeholder, so only the compiler's findings count.
   const [statics, started] = await allEnded([
-    staticChecks(dir, spec.blueprint, "all", lab.onCommand),
+    staticChecks(dir, spec.blueprint, "all", tools.onCommand),
     start().catch((error) => [startFinding(error)]),
   ]);
   return [...statics.filter(({ code }) => code === "compile_error"), ...started];
 }
 
-export async function check(lab: Lab, subject: Subject, scope: CheckScope): Promise<Proof> {
+export async function check(tools: ProofTools, subject: Subject, scope: CheckScope): Promise<Proof> {
   const [statics, proof] = await allEnded([
-    staticChecks(subject.dir, subject.spec.blueprint, { files: scope.files }, lab.onCommand),
-    exercise(lab, subject, scope, {}),
+    staticChecks(subject.dir, subject.spec.blueprint, { files: scope.files }, tools.onCommand),
+    exercise(tools, subject, scope, {}),
   ]);
   return { ...proof, findings: [...statics, ...proof.findings] };
 }
 
-export async function verify(lab: Lab, subject: Subject, options: ReleaseOptions): Promise<Proof> {
+export async function verify(tools: ProofTools, subject: Subject, options: ReleaseOptions): Promise<Proof> {
   const { blueprint, scenarios } = subject.spec;
   const everything = {
     scenarios: scenarios.map(({ id }) => id),
@@ -52,9 +52,9 @@ export async function verify(lab: Lab, subject: Subject, options: ReleaseOptions
     routes: blueprint.routes.map(({ id }) => id),
   };
   const [statics, proof, deployment] = await allEnded([
-    staticChecks(subject.dir, blueprint, "all", lab.onCommand),
-    exercise(lab, subject, everything, options),
-    dryRun(subject.dir, lab.onCommand),
+    staticChecks(subject.dir, blueprint, "all", tools.onCommand),
+    exercise(tools, subject, everything, options),
+    dryRun(subject.dir, tools.onCommand),
   ]);
   return {
     ...proof,
@@ -65,7 +65,7 @@ export async function verify(lab: Lab, subject: Subject, options: ReleaseOptions
 
 /** All that needs the app to run. */
 async function exercise(
-  lab: Lab,
+  tools: ProofTools,
   subject: Subject,
   scope: Omit<CheckScope, "files">,
   { screenshotDir, previous }: ReleaseOptions,
@@ -74,21 +74,27 @@ async function exercise(
   const due = spec.scenarios.filter(({ id }) => scope.scenarios.includes(id));
   let app: LoadedApp;
   try {
-    app = await lab.sandbox.load(subject.dir);
+    app = await tools.sandbox.load(subject.dir);
   } catch (error) {
     return neverStarted(startFinding(error), due);
   }
   return closing(app, async () => {
-    const rig: Rig = { app, blueprint: spec.blueprint, seed, browser: lab.browser, queue: lab.queue };
-    const witnesses = new Map<string, Witness>();
+    const underTest: AppUnderTest = {
+      app,
+      blueprint: spec.blueprint,
+      seed,
+      browser: tools.browser,
+      queue: tools.queue,
+    };
+    const transcripts = new Map<string, Transcript>();
     const run = async (scenario: Scenario, earlier?: LoadedApp): Promise<ScenarioResult> => {
-      return rig.queue(() =>
+      return underTest.queue(() =>
         runScenario(scenario, {
-          ...rig,
+          ...underTest,
           screenshotDir,
           previous: earlier,
-          inspect: async (session) => {
-            if (!earlier) witnesses.set(scenario.id, await witness(scenario, session));
+          inspect: async (playback) => {
+            if (!earlier) transcripts.set(scenario.id, await transcribe(scenario, playback));
           },
         }),
       );
@@ -98,9 +104,9 @@ async function exercise(
       .filter(({ kind }) => kind !== "upgrade")
       .sort((a, b) => scenarioCost(b.steps) - scenarioCost(a.steps));
     const [tables, current, rehearsed] = await allEnded([
-      rig.queue(() => tableFindings(rig, scope)),
+      underTest.queue(() => tableFindings(underTest, scope)),
       allEnded(slowestFirst.map((scenario) => run(scenario))),
-      previous && rehearse({ lab, rig, subject, previous, run }),
+      previous && rehearse({ tools, underTest, subject, previous, run }),
     ]);
     const results = [...current, ...(rehearsed?.scenarios ?? [])];
     const outcomes = due.map((scenario) => ({
@@ -110,10 +116,10 @@ async function exercise(
     const failures = outcomes.flatMap(({ scenario, result }) =>
       result.failure ? [scenarioFinding(spec, scenario, result.failure)] : [],
     );
-    const passed = due.flatMap(({ id }) => witnesses.get(id) ?? []);
+    const passed = due.flatMap(({ id }) => transcripts.get(id) ?? []);
     const probed =
       failures.length === 0
-        ? await runProbes({ rig, dir: subject.dir, witnesses: passed, routes: scope.routes })
+        ? await runProbes({ underTest, dir: subject.dir, transcripts: passed, routes: scope.routes })
         : { ...EMPTY, notes: ["The probes did not run: they start from scenarios, and some of those failed."] };
     return {
       findings: [...tables, ...failures, ...(rehearsed?.findings ?? []), ...probed.findings],
@@ -131,7 +137,10 @@ function neverStarted(finding: Finding, due: readonly Scenario[]): Proof {
   return { ...EMPTY, findings: [finding], scenarios };
 }
 
-async function tableFindings({ app, blueprint, seed }: Rig, scope: Omit<CheckScope, "files">): Promise<Finding[]> {
+async function tableFindings(
+  { app, blueprint, seed }: AppUnderTest,
+  scope: Omit<CheckScope, "files">,
+): Promise<Finding[]> {
   if (!blueprint.bindings.some(({ kind }) => kind === "d1")) return [];
   const { d1 } = await closing(await app.open({ secrets: testSecrets(blueprint, seed) }), (world) => world.dump());
   const tables = Object.values(d1).flatMap((database) => Object.entries(database));

@@ -1,12 +1,12 @@
 import { createSandbox } from "../cloudflare/sandbox/sandbox.ts";
 import type { Proof } from "../domain/proof.ts";
-import type { CommandListener } from "../store/commands.ts";
-import { readFolder } from "../store/trees.ts";
+import { readFolder } from "../store/files/trees.ts";
+import type { CommandListener } from "../store/processes/commands.ts";
 import { createBrowserPool } from "./browser/pool.ts";
 import { boots, check, verify } from "./gate.ts";
-import { contentKey, createQueue, type Lab } from "./lab.ts";
 import { sabotage } from "./sabotage/sabotage.ts";
 import { findVacuous } from "./scenario/vacuity.ts";
+import { contentKey, createQueue, type ProofTools } from "./tools.ts";
 import { openTrial } from "./trial.ts";
 import type { Prover, Subject } from "./types.ts";
 
@@ -32,7 +32,7 @@ const keyOf = ({ dir, spec, seed }: Subject, what: unknown): string =>
 export function openProver({ env, browser, onCommand, signal }: ProverOptions): Prover {
   const closed = new AbortController();
   const stopped = AbortSignal.any([closed.signal, ...(signal ? [signal] : [])]);
-  const lab: Lab = {
+  const tools: ProofTools = {
     sandbox: createSandbox(),
     browser: browser ? createBrowserPool(env) : undefined,
     onCommand,
@@ -59,21 +59,21 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
   }
 
   return {
-    boots: (subject) => untilStopped(() => boots(lab, subject)),
+    boots: (subject) => untilStopped(() => boots(tools, subject)),
     findVacuous: (scenarios, blueprint, seed) => untilStopped(() => findVacuous(scenarios, blueprint, seed)),
     check: (subject, scope) =>
       untilStopped(async () => {
         const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes]);
-        return proofs.get(key) ?? remember(key, await check(lab, subject, scope));
+        return proofs.get(key) ?? remember(key, await check(tools, subject, scope));
       }),
     verify: (subject, options = {}) =>
-      untilStopped(async () => remember(keyOf(subject, "verify"), await verify(lab, subject, options))),
+      untilStopped(async () => remember(keyOf(subject, "verify"), await verify(tools, subject, options))),
     sabotage: (subject, only) =>
-      untilStopped(() => sabotage(lab, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
-    trial: (subject) => untilStopped(() => openTrial(lab, subject)),
+      untilStopped(() => sabotage(tools, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
+    trial: (subject) => untilStopped(() => openTrial(tools, subject)),
     async close() {
       closed.abort(new Error("The prover was closed."));
-      await Promise.all([lab.browser?.close(), lab.sandbox.close()]);
+      await Promise.all([tools.browser?.close(), tools.sandbox.close()]);
     },
   };
 }

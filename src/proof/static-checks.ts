@@ -12,8 +12,8 @@ import { isFactoryFile, isPlaceholder, PLACEHOLDER_MARKER } from "../rules/code/
 import { exportedNames } from "../rules/code/imports.ts";
 import { lintMigration } from "../rules/code/migration-lint.ts";
 import { isHtmlFile, isScriptFile } from "../rules/code/syntax.ts";
-import type { CommandListener } from "../store/commands.ts";
-import { readFolder } from "../store/trees.ts";
+import { readFolder } from "../store/files/trees.ts";
+import type { CommandListener } from "../store/processes/commands.ts";
 import { type Compilation, compile } from "./compile/compile.ts";
 
 export type StaticScope = { files: string[] } | "all";

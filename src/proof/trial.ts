@@ -2,9 +2,9 @@ import type { LoadedApp, World } from "../cloudflare/sandbox/types.ts";
 import { messageOf } from "../domain/errors.ts";
 import { describeFindings } from "../domain/finding.ts";
 import { clip } from "../rules/scenario/matchers.ts";
-import type { Lab } from "./lab.ts";
 import { logSection, startFinding } from "./report.ts";
 import { testSecrets } from "./scenario/secrets.ts";
+import type { ProofTools } from "./tools.ts";
 import type { Subject, Trial, TrialRequest } from "./types.ts";
 
 const DEADLINE_MS = 20_000;
@@ -14,7 +14,7 @@ const SECRET_TEMPLATE = /\{\{\s*secret\.(\w+)\s*\}\}/g;
 const DULL_HEADERS = /^(date|connection|keep-alive|transfer-encoding|content-(length|encoding)|mf-.*)$/;
 
 /** An app that does not start still gives a trial, whose every answer says why. */
-export async function openTrial({ sandbox }: Lab, { dir, spec, seed }: Subject): Promise<Trial> {
+export async function openTrial({ sandbox }: ProofTools, { dir, spec, seed }: Subject): Promise<Trial> {
   const secrets = testSecrets(spec.blueprint, seed);
   let app: LoadedApp | undefined;
   let world: World;

@@ -7,7 +7,7 @@ import { createFileTools, type FileToolOptions } from "../../src/agents/file-too
 import { createToolbox } from "../../src/agents/toolbox.ts";
 import type { Role, ToolCall } from "../../src/domain/turn.ts";
 import { READS_BEFORE_WRITING } from "../../src/rules/code/write-policy.ts";
-import { readFolder } from "../../src/store/trees.ts";
+import { readFolder } from "../../src/store/files/trees.ts";
 import { scratchFolder, startModelRun } from "../support/model-run.ts";
 
 type Action = {

@@ -1,15 +1,15 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { call, startScriptedModel } from "../support/scripted-model.ts";
 import { scriptedTeam } from "../support/scripted-team.ts";
 import { WALL_VISION, wallPlan } from "../support/wall-app.ts";
 
-function deskWithVision(env?: NodeJS.ProcessEnv) {
-  const desk = openDesk(env);
-  writeFileSync(join(desk.dir, "wall.md"), WALL_VISION);
-  return desk;
+function projectWithVision(env?: NodeJS.ProcessEnv) {
+  const project = openProject(env);
+  writeFileSync(join(project.dir, "wall.md"), WALL_VISION);
+  return project;
 }
 
 const question = (id: string) => ({
@@ -22,7 +22,7 @@ const question = (id: string) => ({
 });
 
 /** A scripted planner that asks its questions, and plans once they are answered. */
-async function deskWithQuestions(...ids: string[]) {
+async function projectWithQuestions(...ids: string[]) {
   const team = scriptedTeam();
   const model = await startScriptedModel((request) => {
     if (request.role !== "planner") return team(request);
@@ -31,11 +31,11 @@ async function deskWithQuestions(...ids: string[]) {
     return call("submit_plan", { ...wallPlan, questions: [], setAside: [{ sentences, reason: "asks_nothing" }] });
   });
   onTestFinished(() => model.close());
-  return deskWithVision(model.env);
+  return projectWithVision(model.env);
 }
 
 test.each([[[]], [["--detach"]]])("build %j with no model exits 2 and leaves no run", async (flags) => {
-  const { json } = deskWithVision();
+  const { json } = projectWithVision();
   expect(await json("build", "wall.md", ...flags)).toMatchObject({
     code: 2,
     value: { error: { code: "model_not_set" } },
@@ -44,7 +44,7 @@ test.each([[[]], [["--detach"]]])("build %j with no model exits 2 and leaves no 
 });
 
 test("a detached run is locked from the start, takes relay answers, and is cancelled from here", async () => {
-  const { json, start, settings } = deskWithVision();
+  const { json, start, settings } = projectWithVision();
   const { code, value: run } = await json("build", "wall.md", "--model", "relay", "--detach");
   try {
     expect([code, run.status, run.next]).toEqual([0, "running", `workerwright turn next ${run.id}`]);
@@ -69,7 +69,7 @@ test("a detached run is locked from the start, takes relay answers, and is cance
 });
 
 test("Ctrl-C leaves a run interrupted", async () => {
-  const { json, start } = deskWithVision();
+  const { json, start } = projectWithVision();
   const building = start(["build", "wall.md", "--model", "relay"]);
   await vi.waitFor(() => expect(building.stderr()).toContain("waiting for the relay: planner/plan/1/1"), PATIENTLY);
   building.pressCtrlC();
@@ -78,7 +78,7 @@ test("Ctrl-C leaves a run interrupted", async () => {
 });
 
 test("a run waits for every answer, and the last one drives it on", async () => {
-  const { json, run } = await deskWithQuestions("Q1", "Q2");
+  const { json, run } = await projectWithQuestions("Q1", "Q2");
   const { code, value } = await json("build", "wall.md", "--plan-only");
   expect([code, value.next]).toEqual([3, `workerwright answer ${value.id} Q1 "your answer"`]);
   expect((await json("resume")).code).toBe(3);
@@ -90,7 +90,7 @@ test("a run waits for every answer, and the last one drives it on", async () => 
 });
 
 test("at a terminal, a build asks its question there and goes on", async () => {
-  const { json, start } = await deskWithQuestions("Q1");
+  const { json, start } = await projectWithQuestions("Q1");
   const building = start(["build", "wall.md", "--plan-only"], { terminal: true });
   await vi.waitFor(() => expect(building.stderr()).toContain("Type a number"), PATIENTLY);
   building.stdin.write("2\n");

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { beginLog, logAttempt, logDesign, loggedPlan, logRelease, logTurn } from "../support/logged-run.ts";
 
-function deskWithRun() {
-  const desk = openDesk();
-  const journal = beginLog(desk.settings);
+function projectWithRun() {
+  const project = openProject();
+  const journal = beginLog(project.settings);
   onTestFinished(() => journal.close());
-  return { ...desk, journal };
+  return { ...project, journal };
 }
 
 test.each([
@@ -28,20 +28,20 @@ test.each([
   [["preview", "nope"], "app_not_found"],
   [["demo", "nope"], "demo_not_found"],
 ])("%j exits 2 with the error %s", async (argv, code) => {
-  const desk = openDesk();
+  const project = openProject();
   const error = { code, message: expect.any(String), hint: expect.any(String) };
-  expect(await desk.json(...argv)).toEqual({ code: 2, value: { error } });
-  expect(await desk.run(...argv)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("✗") });
+  expect(await project.json(...argv)).toEqual({ code: 2, value: { error } });
+  expect(await project.run(...argv)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("✗") });
 });
 
 test("the help and the version exit 0", async () => {
-  const { run } = openDesk();
+  const { run } = openProject();
   expect(await run("--version")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+\n$/) });
   expect(await run("turn", "next", "--help")).toMatchObject({ code: 0, stdout: expect.stringContaining("--since") });
 });
 
 test("reading a stuck run exits 0, and nothing in it can steer the terminal", async () => {
-  const { journal, run, json } = deskWithRun();
+  const { journal, run, json } = projectWithRun();
   const message = "Bad\u001b[2J\u009b0m news";
   logDesign(journal, { ...loggedPlan, summary: message });
   journal.append({ type: "run.stopped", status: "stuck", cause: { code: "any", message, hint: message } });
@@ -53,7 +53,7 @@ test("reading a stuck run exits 0, and nothing in it can steer the terminal", as
 });
 
 test("a finished run is only reported by resume and cancel", async () => {
-  const { journal, json, run } = deskWithRun();
+  const { journal, json, run } = projectWithRun();
   logDesign(journal);
   logRelease(journal);
   journal.append({ type: "run.stopped", status: "ready" });
@@ -66,13 +66,13 @@ test("a finished run is only reported by resume and cancel", async () => {
 });
 
 test("a run with no driver can be cancelled", async () => {
-  const { journal, json } = deskWithRun();
+  const { journal, json } = projectWithRun();
   journal.close();
   expect(await json("cancel")).toMatchObject({ code: 0, value: { status: "cancelled" } });
 });
 
 test("log --follow prints each event as it comes, and ends with the run", async () => {
-  const { journal, start } = deskWithRun();
+  const { journal, start } = projectWithRun();
   logAttempt(journal, "store");
   const following = start(["log", "--follow", "--type", "attempt", "--json"]);
   await vi.waitFor(() => expect(following.stdout()).toContain("store"), PATIENTLY);
@@ -83,7 +83,7 @@ test("log --follow prints each event as it comes, and ends with the run", async 
 });
 
 test("log --verify exits 1 once the log is edited, and runs still lists the others", async () => {
-  const { journal, settings, run } = deskWithRun();
+  const { journal, settings, run } = projectWithRun();
   logAttempt(journal, "store");
   journal.close();
   expect((await run("log", "--verify")).code).toBe(0);
@@ -100,7 +100,7 @@ test("log --verify exits 1 once the log is edited, and runs still lists the othe
 });
 
 test("turn next tells a model all it needs, or what the run waits for", async () => {
-  const { journal, run, start } = deskWithRun();
+  const { journal, run, start } = projectWithRun();
   const key = logTurn(journal, "engineer", "store");
   const { stdout } = await run("turn", "next");
   for (const needed of [
@@ -120,7 +120,7 @@ test("turn next tells a model all it needs, or what the run waits for", async ()
 });
 
 test("doctor warns of a missing model, and fails on a home that is a file", async () => {
-  const { dir, json } = openDesk();
+  const { dir, json } = openProject();
   writeFileSync(join(dir, ".workerwright"), "");
   const { code, value } = await json("doctor");
   const statuses = Object.fromEntries(value.checks.map((check: Record<string, string>) => [check.name, check.status]));
@@ -129,7 +129,7 @@ test("doctor warns of a missing model, and fails on a home that is a file", asyn
 });
 
 test("a closed pipe is no crash", async () => {
-  const { journal, dir, env } = deskWithRun();
+  const { journal, dir, env } = projectWithRun();
   for (let attempt = 1; attempt <= 20; attempt++) logAttempt(journal, "store", attempt);
   const child = spawn(process.execPath, [packagePath("bin/workerwright.js"), "log", "--follow"], { cwd: dir, env });
   child.stdout.destroy();
@@ -138,7 +138,7 @@ test("a closed pipe is no crash", async () => {
 });
 
 test.each(["--help", "status", "log"])("%s loads nothing heavy", async (command) => {
-  const { dir, env } = deskWithRun();
+  const { dir, env } = projectWithRun();
   const script = `
     import { registerHooks } from "node:module";
     registerHooks({ resolve: (name, context, next) => (console.error(name), next(name, context)) });

@@ -2,13 +2,13 @@ import { appendFileSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import type { Journal } from "../../src/domain/journal.ts";
-import { drive } from "../../src/operations/drive.ts";
+import { drive } from "../../src/operations/driving/drive.ts";
 import { APPROVAL_MINUTES } from "../../src/rules/approval.ts";
-import { openJournal, readRun } from "../../src/store/runs.ts";
+import { openJournal, readRun } from "../../src/store/runs/runs.ts";
 import { approve } from "../../src/workflows/deploy/decide.ts";
 import type { createDeployWorkflow } from "../../src/workflows/deploy/workflow.ts";
-import { createMastra } from "../../src/workflows/mastra.ts";
-import { register, type Session } from "../../src/workflows/session.ts";
+import { createMastra } from "../../src/workflows/engine/mastra.ts";
+import { register, type Session } from "../../src/workflows/engine/session.ts";
 import { openShipyard, publishWall, type Shipyard, WALL_KEY } from "../support/cloudflare-stand-in/shipyard.ts";
 import { countThat, endOf, story } from "./support.ts";
 

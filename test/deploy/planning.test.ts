@@ -5,7 +5,7 @@ import { describeLogin, openAccount } from "../../src/cloudflare/deploy/account.
 import { planAddresses } from "../../src/cloudflare/deploy/addresses.ts";
 import { currentShipment } from "../../src/cloudflare/deploy/shipment.ts";
 import { STATE_FILE } from "../../src/cloudflare/deploy/state.ts";
-import { listRunIds } from "../../src/store/runs.ts";
+import { listRunIds } from "../../src/store/runs/runs.ts";
 import { publishWall } from "../support/cloudflare-stand-in/shipyard.ts";
 import { startCloudflare } from "../support/cloudflare-stand-in/stand-in.ts";
 import { endOf as endOfRecord, openWorkshop, scriptedTeam } from "../support/scripted-team.ts";

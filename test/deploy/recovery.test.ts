@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { driverPid, liveStatus, readRun } from "../../src/store/runs.ts";
+import { driverPid, liveStatus, readRun } from "../../src/store/runs/runs.ts";
 import { publishWall, type Shipyard, WALL_KEY } from "../support/cloudflare-stand-in/shipyard.ts";
 import { refused } from "../support/cloudflare-stand-in/stand-in.ts";
 import {

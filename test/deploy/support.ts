@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
 import type { RunView } from "../../src/operations/views/run-view.ts";
-import { gitIn } from "../../src/store/git.ts";
-import { readRun } from "../../src/store/runs.ts";
+import { gitIn } from "../../src/store/git/git.ts";
+import { readRun } from "../../src/store/runs/runs.ts";
 import { openShipyard, type Shipyard, WALL_KEY, type WallVersion } from "../support/cloudflare-stand-in/shipyard.ts";
 import { wallBlueprint, wallFiles } from "../support/wall-app.ts";
 

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { readRun } from "../../src/store/runs.ts";
+import { readRun } from "../../src/store/runs/runs.ts";
 import { openShipyard, type Shipyard, WALL_KEY } from "../support/cloudflare-stand-in/shipyard.ts";
 import { CLI, filesHolding, pin, startCli } from "./support.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openWorkspace } from "../../bench/workspace.ts";
 import { underWranglerDev } from "../../bench/wrangler-dev.ts";
-import { readAppSpec } from "../../src/store/app-spec.ts";
+import { readAppSpec } from "../../src/store/app/spec.ts";
 
 const workspace = openWorkspace();
 const appDir = join(workspace.settings.out, "shortlinks");

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { createFactory } from "../../src/index.ts";
-import { readFolder } from "../../src/store/trees.ts";
-import { openDesk } from "../support/cli.ts";
+import { readFolder } from "../../src/store/files/trees.ts";
+import { openProject } from "../support/cli.ts";
 import { startCloudflare } from "../support/cloudflare-stand-in/stand-in.ts";
 
 const ADMIN_TOKEN = "a-token-for-this-test";
@@ -22,11 +22,11 @@ const replay = (name: string) => [
 test("links made under the first version survive the second, as do hand edits and files that it does not concern", async () => {
   const cloudflare = await startCloudflare();
   onTestFinished(() => cloudflare.close());
-  const desk = openDesk(cloudflare.env);
-  const appDir = join(desk.settings.out, "shortlinks");
+  const project = openProject(cloudflare.env);
+  const appDir = join(project.settings.out, "shortlinks");
   const deploy = async () => {
     const input = { app: "shortlinks", secrets: { ADMIN_TOKEN }, browser: false };
-    const { run } = await createFactory({ cwd: desk.dir, env: desk.env }).call("deploy_staging", input);
+    const { run } = await createFactory({ cwd: project.dir, env: project.env }).call("deploy_staging", input);
     expect([run?.status, run?.cause]).toEqual(["deployed", null]);
   };
   const headers = { authorization: `Bearer ${ADMIN_TOKEN}`, "content-type": "application/json" };
@@ -34,7 +34,7 @@ test("links made under the first version survive the second, as do hand edits an
     cloudflare.fetch("shortlinks-staging", path, { headers, redirect: "manual", ...init });
   const flyer = async () => (await live("/api/links/flyer")).json();
 
-  expect((await desk.json(...replay("shortlinks"))).value.status).toBe("ready");
+  expect((await project.json(...replay("shortlinks"))).value.status).toBe("ready");
   await deploy();
   await live("/api/links", {
     method: "POST",
@@ -47,9 +47,9 @@ test("links made under the first version survive the second, as do hand edits an
 
   for (const [path, text] of Object.entries(HAND_EDITS)) appendFileSync(join(appDir, path), text);
   const before = readFolder(appDir);
-  const changed = await desk.json(...replay("shortlinks-v2"));
+  const changed = await project.json(...replay("shortlinks-v2"));
   expect([changed.value.status, changed.value.cause]).toEqual(["ready", null]);
-  const report = (await desk.json("report")).value;
+  const report = (await project.json("report")).value;
   expect(report.scenarios.filter(({ kind }) => kind === "upgrade")).toMatchObject([{ status: "passed" }]);
 
   const after = readFolder(appDir);

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
-import { writeFiles } from "../../src/store/trees.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
 import { scratch, startProcess } from "../store/support.ts";
 
 const MAIN = `export async function main(argv) {

@@ -5,18 +5,18 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { readRecordedTurns, readRecordingHeader } from "../../src/models/recording.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 import { type Tools, toolsOf } from "./support/connect.ts";
 import { cancelRunsAfterTest, http2026, serveHttp, stdio2025 } from "./support/processes.ts";
 
 const RECORDING = packagePath("evals", "recordings", "shortlinks.jsonl");
 const WHOLE_BUILD = { timeout: 1_800_000 };
 
-function deskWithVision() {
-  const desk = openDesk();
-  copyFileSync(packagePath("vision-docs", "shortlinks.md"), join(desk.dir, "shortlinks.md"));
-  cancelRunsAfterTest(desk);
-  return desk;
+function projectWithVision() {
+  const project = openProject();
+  copyFileSync(packagePath("vision-docs", "shortlinks.md"), join(project.dir, "shortlinks.md"));
+  cancelRunsAfterTest(project);
+  return project;
 }
 
 /** Acts as the run's model, by giving each turn its recorded answer. Returns the report. */
@@ -40,19 +40,19 @@ async function buildByRelay({ call }: Tools, agentOf: (role: string) => string) 
 const READY = { status: "ready", sources: ["relay"], requirements: { failed: 0, unproven: 0 } };
 
 test("a 2025 client builds the demo over stdio, and the example episode runs on it", WHOLE_BUILD, async () => {
-  const desk = deskWithVision();
-  const client = await stdio2025(desk);
+  const project = projectWithVision();
+  const client = await stdio2025(project);
   const report = await buildByRelay(toolsOf(client), () => "one agent");
   expect(report).toMatchObject({ run: READY, builderWasJudge: "yes" });
   expect(client.seen.unreadable).toEqual([]);
 
   const example = ["--experimental-strip-types", packagePath("examples", "episode.ts")];
-  const { stdout } = await promisify(execFile)(process.execPath, example, { cwd: desk.dir, env: desk.env });
+  const { stdout } = await promisify(execFile)(process.execPath, example, { cwd: project.dir, env: project.env });
   expect(stdout).toContain("The restored state equals the saved one");
 });
 
 test("a 2026 client builds the demo over HTTP", WHOLE_BUILD, async () => {
-  const client = await http2026(await serveHttp(deskWithVision()));
+  const client = await http2026(await serveHttp(projectWithVision()));
   const report = await buildByRelay(toolsOf(client), (role) => `the ${role}`);
   expect(report).toMatchObject({ run: READY, builderWasJudge: "no" });
 });

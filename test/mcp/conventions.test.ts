@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { operations } from "../../src/operations/table.ts";
-import { listRunIds } from "../../src/store/runs.ts";
+import { listRunIds } from "../../src/store/runs/runs.ts";
 import { MAX_RESULT_CHARS } from "../../src/surfaces/mcp/results.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 import { beginLog, logTurn } from "../support/logged-run.ts";
 import { connect } from "./support/connect.ts";
 import { writePantry } from "./support/pantry.ts";
@@ -14,7 +14,7 @@ const fieldsOf = (schema: unknown): Record<string, Schema> => (schema as Schema)
 
 describe.each([{ app: undefined }, { app: "pantry" }])("the tools of a server with app $app", ({ app }) => {
   async function open() {
-    const { settings } = openDesk();
+    const { settings } = openProject();
     writePantry(settings);
     const server = await connect({ settings, app });
     return { ...server, tools: (await server.client.listTools()).tools };
@@ -77,7 +77,7 @@ describe.each([{ app: undefined }, { app: "pantry" }])("the tools of a server wi
 });
 
 test("an operation is a tool exactly when anyone may call it", async () => {
-  const { host, refusal } = await connect(openDesk());
+  const { host, refusal } = await connect(openProject());
   const names = host.tools.map(({ mcp }) => mcp.name);
   for (const [name, { caller }] of Object.entries(operations)) {
     expect(names.includes(name), name).toBe(caller === "anyone");
@@ -86,12 +86,12 @@ test("an operation is a tool exactly when anyone may call it", async () => {
 });
 
 test("a hint that names a command also names its tool", async () => {
-  const { refusal } = await connect(openDesk());
+  const { refusal } = await connect(openProject());
   expect((await refusal("run_status", { runId: "missing" })).hint).toContain("run_list");
 });
 
 test("a result that is too long keeps its shape, and can be read whole in parts", async () => {
-  const { settings } = openDesk();
+  const { settings } = openProject();
   const journal = beginLog(settings);
   const text = 'A "long" answer. '.repeat(300);
   for (let n = 1; n <= 30; n++) journal.append({ type: "question.answered", question: `Q${n}`, asked: "?", text });
@@ -113,8 +113,8 @@ test("a result that is too long keeps its shape, and can be read whole in parts"
 });
 
 test("paths in arguments stay inside the workspace", async () => {
-  const { dir, settings } = openDesk();
-  const elsewhere = openDesk().dir;
+  const { dir, settings } = openProject();
+  const elsewhere = openProject().dir;
   const outside = join(elsewhere, "notes.md");
   for (const file of [outside, join(dir, "inside.md"), join(dir, ".env.local")]) writeFileSync(file, "Keep notes.\n");
   symlinkSync(elsewhere, join(dir, "link"), "junction");
@@ -145,7 +145,7 @@ test("paths in arguments stay inside the workspace", async () => {
 });
 
 test("runs, reports and the constitution are resources, and the report says who judged", async () => {
-  const { settings } = openDesk();
+  const { settings } = openProject();
   const journal = beginLog(settings);
   logTurn(journal, "engineer", "store", { agent: "one" });
   logTurn(journal, "judge", "store", { agent: "one" });
@@ -161,7 +161,7 @@ test("runs, reports and the constitution are resources, and the report says who 
 });
 
 test("the prompt and the instructions name only tools that exist", async () => {
-  const { client, host } = await connect(openDesk());
+  const { client, host } = await connect(openProject());
   const { messages } = await client.getPrompt({ name: "relay_build", arguments: { vision: "A shopping list." } });
   const text = JSON.stringify(messages);
   expect(text).toContain("A shopping list.");

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { beginLog, loggedPlan } from "../support/logged-run.ts";
 import { connect } from "./support/connect.ts";
 import { personsBrowser } from "./support/person.ts";
@@ -14,7 +14,7 @@ const PROMPTS = {
 };
 
 async function open(env: NodeJS.ProcessEnv = { WORKERWRIGHT_HUMAN: "on" }) {
-  const { settings } = openDesk(env);
+  const { settings } = openProject(env);
   const person = personsBrowser();
   return { settings, person, ...(await connect({ settings, openUrl: person.openUrl })) };
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import type { PlainSchema } from "../../src/agents/tool-schema.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { openHost } from "../../src/surfaces/mcp/host.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 
 const PREFACE = `# MCP tools
 
@@ -38,7 +38,7 @@ function section({ name, description, inputSchema, outputSchema, annotations = {
 }
 
 test("docs/mcp-tools.md says what the definitions say", async () => {
-  const host = openHost(openDesk());
+  const host = openHost(openProject());
   await host.close();
   const page = [PREFACE, ...host.tools.map(({ mcp }) => section(mcp))].join("\n\n");
   await expect(`${page}\n`).toMatchFileSnapshot(packagePath("docs", "mcp-tools.md"));

@@ -1,12 +1,12 @@
 import { describe, expect, test, vi } from "vitest";
-import { writeFiles } from "../../src/store/trees.ts";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { connect } from "./support/connect.ts";
 import { AS_COOK, writePantry } from "./support/pantry.ts";
 
 const STORES = ["d1", "kv", "r2", "durableObjects"] as const;
 
-async function openPantry(settings = openDesk().settings) {
+async function openPantry(settings = openProject().settings) {
   const dir = writePantry(settings);
   const server = await connect({ settings });
   const started = await server.call("sandbox_start", { app: "pantry" });
@@ -131,7 +131,7 @@ test("state and health are live resources, and time can pass", async () => {
 
 describe("with --app", () => {
   async function openApp() {
-    const { settings } = openDesk();
+    const { settings } = openProject();
     writePantry(settings);
     return connect({ settings, app: "pantry" });
   }

@@ -1,7 +1,7 @@
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/store/settings.ts";
-import { openDesk } from "../support/cli.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
+import { openProject } from "../support/cli.ts";
 import { publishWall } from "../support/cloudflare-stand-in/shipyard.ts";
 import { startCloudflare } from "../support/cloudflare-stand-in/stand-in.ts";
 import { beginLog } from "../support/logged-run.ts";
@@ -50,7 +50,7 @@ describe("the harness, with a scripted model", () => {
       return { status: 200, body: { choices: [{ message }] } };
     });
     onTestFinished(() => model.close());
-    const { host } = await connect(openDesk());
+    const { host } = await connect(openProject());
     const openai = new OpenAI({ baseURL: model.url, apiKey: "scripted", maxRetries: 0 });
     return { host, model, ...(await traceChoices(host, "Find my runs.", { openai, model: "scripted", maxSteps })) };
   }
@@ -88,7 +88,7 @@ test.for(CASES)("a live model chooses well: $request", async ({ request, ...expe
   const cloudflare = await startCloudflare();
   onTestFinished(() => cloudflare.close());
   // No keys, and a stand-in for Cloudflare: whatever the model calls reaches no real account.
-  const settings = loadSettings({}, openDesk().dir, { PATH: process.env.PATH, ...cloudflare.env });
+  const settings = loadSettings({}, openProject().dir, { PATH: process.env.PATH, ...cloudflare.env });
   cancelRunsAfterTest({ settings });
   writePantry(settings);
   await publishWall(`${settings.out}/wall`);

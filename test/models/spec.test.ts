@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { modelsFor } from "../../src/models/spec.ts";
-import { loadSettings } from "../../src/store/settings.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
 import { scratchFolder } from "../support/model-run.ts";
 
 test("each role gets its model, and a recording's path is made absolute", () => {

@@ -2,15 +2,15 @@ import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { exportRecording } from "../../src/models/recording.ts";
-import { planDemo } from "../../src/operations/demo-plan.ts";
-import { openAppRepo } from "../../src/store/app-repo.ts";
-import { writeFiles } from "../../src/store/trees.ts";
-import { openDesk } from "../support/cli.ts";
+import { planDemo } from "../../src/operations/demo/plan.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
+import { openAppRepo } from "../../src/store/git/app-repo.ts";
+import { openProject } from "../support/cli.ts";
 import { beginLog, logTurn } from "../support/logged-run.ts";
 
 /** A package with two versions of a demo, and the first version as a build with `model` left it. */
 async function openDemos(model?: string) {
-  const { dir, settings } = openDesk();
+  const { dir, settings } = openProject();
   const appDir = join(settings.out, "wall");
   const journal = beginLog(settings, { model });
   logTurn(journal, "planner", "plan", {});

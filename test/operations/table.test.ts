@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { createFactory, operations } from "../../src/index.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 import { beginLog, logAttempt, logTurn } from "../support/logged-run.ts";
 
 function openFactory() {
-  const { dir, env } = openDesk();
+  const { dir, env } = openProject();
   return createFactory({ cwd: dir, env });
 }
 

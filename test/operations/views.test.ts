@@ -4,11 +4,11 @@ import { planView } from "../../src/operations/views/plan-view.ts";
 import { reportSchema, runReport } from "../../src/operations/views/report.ts";
 import { type Evidence, requirementState } from "../../src/operations/views/requirement-states.ts";
 import { runView, runViewSchema } from "../../src/operations/views/run-view.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 import { beginLog, logAttempt, logDesign, loggedPlan, logRelease, logTurn } from "../support/logged-run.ts";
 
 function openLog(options: Parameters<typeof beginLog>[1] = {}, env = {}) {
-  const { settings } = openDesk(env);
+  const { settings } = openProject(env);
   const journal = beginLog(settings, options);
   onTestFinished(() => journal.close());
   return { journal, view: () => runView(journal, settings), report: () => runReport(journal, settings) };

@@ -4,7 +4,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { placeholderFiles } from "../../src/cloudflare/scaffold/scaffold.ts";
 import type { Proof } from "../../src/domain/proof.ts";
 import { openProver } from "../../src/proof/prover.ts";
-import { readFolder } from "../../src/store/trees.ts";
+import { readFolder } from "../../src/store/files/trees.ts";
 import { type Changes, scopeOf, shedApp } from "../support/proof-subjects.ts";
 import { shedSpec } from "../support/shed-spec.ts";
 

@@ -1,10 +1,10 @@
 import { afterAll, expect, test } from "vitest";
 import { createSandbox } from "../../src/cloudflare/sandbox/sandbox.ts";
 import { scenarioSchema } from "../../src/domain/scenario.ts";
-import { closing, createQueue, type Lab } from "../../src/proof/lab.ts";
 import { openProver } from "../../src/proof/prover.ts";
 import { type Rehearsed, rehearse } from "../../src/proof/rehearsal/rehearsal.ts";
 import { runScenario } from "../../src/proof/scenario/runner.ts";
+import { closing, createQueue, type Lab } from "../../src/proof/tools.ts";
 import { type Changes, shedApp } from "../support/proof-subjects.ts";
 import { shedSpec } from "../support/shed-spec.ts";
 

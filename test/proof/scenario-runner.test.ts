@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runSmoke } from "../../src/proof/scenario/live.ts";
 import { withDeadline } from "../../src/proof/scenario/patience.ts";
+import { openPlayback } from "../../src/proof/scenario/playback.ts";
 import { withBody } from "../../src/proof/scenario/request.ts";
 import { type RunOptions, runScenario } from "../../src/proof/scenario/runner.ts";
-import { openSession } from "../../src/proof/scenario/session.ts";
 import { findVacuous } from "../../src/proof/scenario/vacuity.ts";
 import { checkSteps } from "../../src/rules/scenario/step-gates.ts";
 import {
@@ -214,7 +214,7 @@ test("a missed deadline abandons the world, and the scenario is tried once more"
 
 test("a session stops before a request, which can be altered, signed again and sent as another", async () => {
   const scenario = scenarioOf([signIn("ann"), whoAmI("ann", "ann"), notice], courier({ status: 200 }));
-  const session = await openSession(scenario, { open: (options) => depot.app.open(options), blueprint, seed: "seed" });
+  const session = await openPlayback(scenario, { open: (options) => depot.app.open(options), blueprint, seed: "seed" });
   try {
     await session.runUntil(1);
     expect(session.resolve().headers.cookie).toBe("__Host-who=ann");

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { openAppRepo } from "../../src/store/app-repo.ts";
-import { runCommand } from "../../src/store/commands.ts";
-import { readFolder, syncFolder, writeFiles } from "../../src/store/trees.ts";
+import { readFolder, syncFolder, writeFiles } from "../../src/store/files/trees.ts";
+import { openAppRepo } from "../../src/store/git/app-repo.ts";
+import { runCommand } from "../../src/store/processes/commands.ts";
 import { failsWith, scratch } from "./support.ts";
 
 const asText = (files: Record<string, Uint8Array>) =>

@@ -5,8 +5,8 @@ import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import { scenarioSchema } from "../../src/domain/scenario.ts";
 import type { AppSpec } from "../../src/domain/spec.ts";
-import { readAppSpec, specFiles } from "../../src/store/app-spec.ts";
-import { writeFiles } from "../../src/store/trees.ts";
+import { readAppSpec, specFiles } from "../../src/store/app/spec.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
 import { failsWith, scratch } from "./support.ts";
 
 const steps = [{ http: "GET /", route: "home", expect: { status: 200, text: "e\u0301" } }];

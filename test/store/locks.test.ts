@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createRun, driverPid, listRunIds, liveStatus, openJournal, readRun } from "../../src/store/runs.ts";
+import { createRun, driverPid, listRunIds, liveStatus, openJournal, readRun } from "../../src/store/runs/runs.ts";
 import { failsWith, scratchSettings, startOf, startProcess, storeScript } from "./support.ts";
 
 test("a run and its app have one driver, until that process dies", async () => {

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { requestCancel, watchCancel } from "../../src/store/cancel.ts";
+import { requestCancel, watchCancel } from "../../src/store/runs/cancel.ts";
 import {
   createRun,
   followRun,
@@ -12,7 +12,7 @@ import {
   openJournal,
   readRun,
   verifyLog,
-} from "../../src/store/runs.ts";
+} from "../../src/store/runs/runs.ts";
 import { failsWith, scratchSettings, startOf, startProcess, storeScript } from "./support.ts";
 
 const answered = (text: string) => ({ type: "question.answered", question: "Q1", asked: "Which?", text }) as const;

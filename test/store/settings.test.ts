@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { redactorFor } from "../../src/store/redact.ts";
-import { createRun, readRun } from "../../src/store/runs.ts";
-import { loadSettings } from "../../src/store/settings.ts";
-import { writeFiles } from "../../src/store/trees.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
+import { redactorFor } from "../../src/store/log/redact.ts";
+import { createRun, readRun } from "../../src/store/runs/runs.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
 import { scratch, scratchSettings, startOf } from "./support.ts";
 
 test("flags win over the environment, and that over .env", () => {

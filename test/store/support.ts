@@ -9,8 +9,8 @@ import type { RunSettings } from "../../src/domain/events.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import type { Settings } from "../../src/domain/settings.ts";
 import { ROLES } from "../../src/domain/turn.ts";
-import type { RunStart } from "../../src/store/runs.ts";
-import { loadSettings } from "../../src/store/settings.ts";
+import type { RunStart } from "../../src/store/runs/runs.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
 
 export function scratch(): string {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "störe test ")));
@@ -30,7 +30,7 @@ export const failsWith = (code: string): Error => expect.objectContaining({ code
 
 /** Node's arguments for a script that has the store's `runs` module, `settings` and `start` in scope. */
 export function storeScript(settings: Settings, body: string): string[] {
-  const runs = JSON.stringify(pathToFileURL(packagePath("src/store/runs.ts")).href);
+  const runs = JSON.stringify(pathToFileURL(packagePath("src/store/runs/runs.ts")).href);
   const scope = `const settings = ${JSON.stringify(settings)}, start = ${JSON.stringify(startOf(settings))};`;
   return ["--input-type=module", "-e", `import * as runs from ${runs}; ${scope} ${body}`];
 }

@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { cutSentences, numberSentences } from "../../src/rules/vision/sentences.ts";
-import { writeFiles } from "../../src/store/trees.ts";
-import { readVision } from "../../src/store/vision-file.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
+import { readVision } from "../../src/store/vision/vision-file.ts";
 import { failsWith, scratch } from "./support.ts";
 
 function read(content: string | Uint8Array) {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { onTestFinished } from "vitest";
-import { loadSettings } from "../../src/store/settings.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
 import { main } from "../../src/surfaces/cli/main.ts";
 
 /** The environment without the settings of whoever runs the tests, or npm's marks. */
@@ -26,7 +26,7 @@ function capture(isTTY: boolean) {
 export type CliOptions = { env?: NodeJS.ProcessEnv; stdin?: string; terminal?: boolean };
 
 /** An empty folder, removed when the test ends, in which commands run inside this process. */
-export function openDesk(extraEnv: NodeJS.ProcessEnv = {}) {
+export function openProject(extraEnv: NodeJS.ProcessEnv = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "workerwright-cli-")));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   const env = { ...bareEnv, ...extraEnv };

@@ -9,7 +9,7 @@ import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { describeFindings } from "../../src/domain/finding.ts";
 import type { Scenario } from "../../src/domain/scenario.ts";
 import { parseScenario } from "../../src/rules/scenario/gates.ts";
-import { readFolder, writeFiles } from "../../src/store/trees.ts";
+import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
 
 function route(id: string, line: string, statuses: number[], kind?: string): object {
   const [method, path] = line.split(" ");

@@ -4,7 +4,7 @@ import * as library from "../../src/index.ts";
 import { EXIT_FOR_FAULT, EXIT_FOR_STATUS } from "../../src/surfaces/cli/exit-codes.ts";
 import { createProgram } from "../../src/surfaces/cli/program.ts";
 import { openHost } from "../../src/surfaces/mcp/host.ts";
-import { openDesk } from "./cli.ts";
+import { openProject } from "./cli.ts";
 
 function commandFacts(command: Command, path: string): string[] {
   return [
@@ -31,7 +31,7 @@ function schemaFacts(schema, path: string, seen: Set<string>): string[] {
 
 /** What programs can rely on, one fact a line. `demands` are the inputs that a caller must give. */
 export async function describeInterface({ briefly = false } = {}) {
-  const host = openHost(openDesk());
+  const host = openHost(openProject());
   await host.close();
   const callables = [
     ...Object.entries(library.operations).map(([name, { input, output }]) => ({

@@ -7,7 +7,7 @@ import { factoryFiles, placeholderFiles } from "../../src/cloudflare/scaffold/sc
 import { type Blueprint, blueprintSchema } from "../../src/domain/blueprint.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import type { Files } from "../../src/domain/spec.ts";
-import { writeFiles } from "../../src/store/trees.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
 
 type RouteInput = NonNullable<z.input<typeof blueprintSchema>["routes"]>[number];
 

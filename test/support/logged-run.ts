@@ -6,7 +6,7 @@ import { type Plan, planSchema } from "../../src/domain/plan.ts";
 import type { Proof, ScenarioResult } from "../../src/domain/proof.ts";
 import type { Settings } from "../../src/domain/settings.ts";
 import { ROLES, type Role } from "../../src/domain/turn.ts";
-import { createRun } from "../../src/store/runs.ts";
+import { createRun } from "../../src/store/runs/runs.ts";
 import { WALL_VISION, wallBlueprint, wallPlan, wallScenarios } from "./wall-app.ts";
 
 export const loggedPlan = planSchema.parse(wallPlan);

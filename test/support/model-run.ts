@@ -9,8 +9,8 @@ import type { EventOf, RunEvent, RunSettings } from "../../src/domain/events.ts"
 import type { Journal } from "../../src/domain/journal.ts";
 import type { Settings } from "../../src/domain/settings.ts";
 import { DEFAULT_CAPS, modelsFor } from "../../src/models/spec.ts";
-import { createRun, openJournal } from "../../src/store/runs.ts";
-import { loadSettings } from "../../src/store/settings.ts";
+import { createRun, openJournal } from "../../src/store/runs/runs.ts";
+import { loadSettings } from "../../src/store/settings/settings.ts";
 import { type Script, type ScriptedModel, startScriptedModel } from "./scripted-model.ts";
 
 export type ModelRun = {

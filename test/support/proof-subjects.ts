@@ -6,7 +6,7 @@ import { nextClassMigrations } from "../../src/cloudflare/scaffold/class-migrati
 import { factoryFiles } from "../../src/cloudflare/scaffold/scaffold.ts";
 import type { AppSpec, Files } from "../../src/domain/spec.ts";
 import type { CheckScope, Subject } from "../../src/proof/types.ts";
-import { readFolder, writeFiles } from "../../src/store/trees.ts";
+import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
 import { raffleSpec } from "./raffle-spec.ts";
 import { shedSpec } from "./shed-spec.ts";
 

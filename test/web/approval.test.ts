@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { readRun } from "../../src/store/runs.ts";
-import { readFolder } from "../../src/store/trees.ts";
+import { readFolder } from "../../src/store/files/trees.ts";
+import { readRun } from "../../src/store/runs/runs.ts";
 import { openShipyard, WALL_KEY } from "../support/cloudflare-stand-in/shipyard.ts";
 import { eventsOf } from "../support/scripted-team.ts";
 import { audit, button, endingOf, link, press, see, serve, type, useBrowser } from "./support.ts";

@@ -4,9 +4,9 @@ import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { exportRecording } from "../../src/models/recording.ts";
-import { readRun } from "../../src/store/runs.ts";
+import { readRun } from "../../src/store/runs/runs.ts";
 import { openHumanChannel } from "../../src/surfaces/human/channel.ts";
-import { openDesk } from "../support/cli.ts";
+import { openProject } from "../support/cli.ts";
 import { beginLog, logAttempt, logDesign, loggedPlan, logRelease } from "../support/logged-run.ts";
 import { call } from "../support/scripted-model.ts";
 import { endOf, eventsOf, handIn, openWorkshop, scriptedTeam, writes } from "../support/scripted-team.ts";
@@ -31,8 +31,8 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
   const recording = join(shop.dir, "wall.jsonl");
   writeFileSync(recording, exportRecording(shop.settings, recorded));
 
-  const desk = openDesk();
-  const page = await openPage((await serve(desk.settings)).link());
+  const project = openProject();
+  const page = await openPage((await serve(project.settings)).link());
   await see(page, "Nothing has been built yet");
   await audit(page, "welcome");
   await press(link(page, "Start a build"));
@@ -46,7 +46,7 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
     new MutationObserver(() => shown.add(document.title)).observe(document.head, { subtree: true, childList: true })`);
   await press(button(page, "Start the build"));
   await see(page, "Replay of recorded answers");
-  expect(await endingOf(desk.settings)).toBe("ready");
+  expect(await endingOf(project.settings)).toBe("ready");
   await page.getByRole("status").getByText("Ready").waitFor();
   expect(await page.evaluate("[...shown]")).toContain("wall: running · Workerwright");
   await link(page, /^count.*Done · 1 attempt/).waitFor();
@@ -99,8 +99,8 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
   expect(await app.evaluate("[opener, document.referrer, document.cookie]")).toEqual([null, "", ""]);
   await app.close();
 
-  expect((await desk.run("report", "--html", "out/wall.html")).code).toBe(0);
-  const file = join(desk.dir, "out", "wall.html");
+  expect((await project.run("report", "--html", "out/wall.html")).code).toBe(0);
+  const file = join(project.dir, "out", "wall.html");
   expect(readFileSync(file, "utf8")).not.toMatch(/<script|(src|href)="(?!#|data:)/);
   await page.goto(pathToFileURL(file).href);
   await press(link(page, /Anyone can see how many/));
@@ -181,7 +181,7 @@ test("a stuck run says why, and a hint resumes it", async () => {
 });
 
 test("a refused form keeps what was typed, and a run is cancelled from its page", async () => {
-  const { settings } = openDesk();
+  const { settings } = openProject();
   const page = await openPage((await serve(settings)).link("/new"));
   await page.getByLabel("Vision", { exact: true }).fill(WALL_VISION);
   await page.getByLabel("App name").fill("wall");
@@ -200,8 +200,8 @@ test("a refused form keeps what was typed, and a run is cancelled from its page"
 
 test("markup from visions, models and apps stays text, here and in the shared report", async () => {
   const markup = `<img src=x id="injected"></pre></style><b id="injected">${"long".repeat(40)}`;
-  const desk = openDesk();
-  const journal = beginLog(desk.settings);
+  const project = openProject();
+  const journal = beginLog(project.settings);
   const requirements = loggedPlan.requirements.map((each) => ({ ...each, text: markup }));
   logDesign(journal, {
     ...loggedPlan,
@@ -233,14 +233,14 @@ test("markup from visions, models and apps stays text, here and in the shared re
   logRelease(journal, { "needs-key": "failed", home: "skipped" }, { scenarios, notes: [markup] });
   journal.append({ type: "run.stopped", status: "stuck", cause: { code: "stuck", message: markup, hint: markup } });
   journal.close();
-  await desk.run("report", "--html", "report.html");
+  await project.run("report", "--html", "report.html");
 
-  const dashboard = await serve(desk.settings);
+  const dashboard = await serve(project.settings);
   const page = await openPage("about:blank");
   const pages = ["", "/tasks/store", "/checks", "/log", "/vision/S1"].map((path) =>
     dashboard.link(`/runs/${journal.id}${path}`),
   );
-  for (const url of [pathToFileURL(join(desk.dir, "report.html")).href, ...pages]) {
+  for (const url of [pathToFileURL(join(project.dir, "report.html")).href, ...pages]) {
     await page.goto("about:blank");
     await page.goto(url);
     await see(page, '<img src=x id="injected">');
@@ -251,7 +251,7 @@ test("markup from visions, models and apps stays text, here and in the shared re
 });
 
 test("a log of 100,000 events is paged, filtered and searched, and its damage shows", async () => {
-  const { settings } = openDesk();
+  const { settings } = openProject();
   const journal = beginLog(settings);
   logDesign(journal);
   while (journal.events.length < 100_000) {
@@ -289,7 +289,7 @@ test("a log of 100,000 events is paged, filtered and searched, and its damage sh
 });
 
 test("the channel's prompts are answered on a page, and accept, cancel and timeout differ", async () => {
-  const { settings } = openDesk({ WORKERWRIGHT_HUMAN: "on" });
+  const { settings } = openProject({ WORKERWRIGHT_HUMAN: "on" });
   const page = await openPage("about:blank");
   const human = openHumanChannel({ settings, openUrl: (url) => page.goto(url).then(() => true) });
   try {

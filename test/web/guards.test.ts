@@ -1,21 +1,21 @@
 import { type OutgoingHttpHeaders, request } from "node:http";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { cacheRecords } from "../../src/operations/records.ts";
-import { listRunIds, readRun } from "../../src/store/runs.ts";
+import { cacheRecords } from "../../src/operations/runs/records.ts";
+import { listRunIds, readRun } from "../../src/store/runs/runs.ts";
 import { readAssets } from "../../src/surfaces/web/assets.ts";
 import { startDashboard } from "../../src/surfaces/web/server.ts";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { publishWall } from "../support/cloudflare-stand-in/shipyard.ts";
 import { beginLog, logDesign } from "../support/logged-run.ts";
 import { serve } from "./support.ts";
 
 async function openServer() {
-  const desk = openDesk();
-  const journal = beginLog(desk.settings);
+  const project = openProject();
+  const journal = beginLog(project.settings);
   journal.append({ type: "run.stopped", status: "planned" });
   journal.close();
-  const dashboard = await serve(desk.settings);
+  const dashboard = await serve(project.settings);
   const { port, pathname: base } = new URL(dashboard.link());
 
   /** Always to this server's own socket. Only the headers pretend. */
@@ -29,7 +29,7 @@ async function openServer() {
         .end(body);
     });
   const post = (name: string, body: string) => send(`${base}api/${name}`, { origin: dashboard.origin }, body);
-  return { ...desk, dashboard, base, port, send, post };
+  return { ...project, dashboard, base, port, send, post };
 }
 
 test("a request without the token, or from a foreign Host or Origin, reads nothing and changes nothing", async () => {
@@ -119,7 +119,7 @@ test("a port that is taken is bad input", async () => {
 });
 
 test("ui prints its token at a terminal, and nowhere else", async () => {
-  const { start } = openDesk({ BROWSER: "none" });
+  const { start } = openProject({ BROWSER: "none" });
   const piped = await start(["ui"]).finished;
   expect(piped.code).toBe(4);
   expect(piped.stdout + piped.stderr).not.toContain("http");
@@ -133,7 +133,7 @@ test("ui prints its token at a terminal, and nowhere else", async () => {
 });
 
 test("a cached run follows its log without parsing it again", () => {
-  const { settings } = openDesk();
+  const { settings } = openProject();
   const journal = beginLog(settings);
   const records = cacheRecords(settings);
   const [first] = records(journal.id).events;

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type HumanChannel, openHumanChannel } from "../../src/surfaces/human/channel.ts";
 import { browserLaunch, noticeLaunch } from "../../src/surfaces/human/desktop.ts";
-import { openDesk, PATIENTLY } from "../support/cli.ts";
+import { openProject, PATIENTLY } from "../support/cli.ts";
 import { call, startScriptedModel } from "../support/scripted-model.ts";
 import { scriptedTeam } from "../support/scripted-team.ts";
 import { WALL_VISION, wallPlan } from "../support/wall-app.ts";
@@ -14,7 +14,7 @@ const notice = { title: "Carry on?" };
 function atTerminal(typed: string, env = {}) {
   const [input, output] = [new PassThrough(), new PassThrough()];
   input.write(typed);
-  const human = openHumanChannel({ settings: openDesk(env).settings, terminal: { input, output } });
+  const human = openHumanChannel({ settings: openProject(env).settings, terminal: { input, output } });
   return { human, input, printed: () => String(output.read()) };
 }
 
@@ -58,7 +58,7 @@ test("silence is a timeout, and an abort a cancel; a prompt's control characters
 
 test("with no terminal the channel is off, and refuses at once", async () => {
   const openUrl = vi.fn(async () => true);
-  const human = openHumanChannel({ settings: openDesk().settings, openUrl });
+  const human = openHumanChannel({ settings: openProject().settings, openUrl });
   const calls = [
     human.notify(notice),
     human.show(notice),
@@ -74,7 +74,7 @@ test("with no terminal the channel is off, and refuses at once", async () => {
 
 test("a browser that does not open is an error, not a wait", async () => {
   const human = openHumanChannel({
-    settings: openDesk({ WORKERWRIGHT_HUMAN: "on", BROWSER: "no-such-browser" }).settings,
+    settings: openProject({ WORKERWRIGHT_HUMAN: "on", BROWSER: "no-such-browser" }).settings,
   });
   await expect(confirm(human).finally(human.close)).rejects.toMatchObject({ code: "human_unreachable" });
 });
@@ -100,8 +100,8 @@ test.each(["darwin", "win32", "linux"] as const)(
   },
 );
 
-/** A desk whose planner asks one question, and whose desktop programs only write down their arguments. */
-async function deskWithDesktop(whilePlanning = () => {}) {
+/** A project whose planner asks one question, and whose desktop programs only write down their arguments. */
+async function projectWithDesktop(whilePlanning = () => {}) {
   const question = {
     id: "Q1",
     text: "Who reads?",
@@ -120,27 +120,27 @@ async function deskWithDesktop(whilePlanning = () => {}) {
     }),
   );
   onTestFinished(() => model.close());
-  const desk = openDesk(model.env);
-  writeFileSync(join(desk.dir, "wall.md"), WALL_VISION);
+  const project = openProject(model.env);
+  writeFileSync(join(project.dir, "wall.md"), WALL_VISION);
   for (const name of ["browser", "notify-send", "osascript"]) {
-    writeFileSync(join(desk.dir, name), `#!/bin/sh\necho "$@" > "$0.txt"\n`, { mode: 0o755 });
+    writeFileSync(join(project.dir, name), `#!/bin/sh\necho "$@" > "$0.txt"\n`, { mode: 0o755 });
   }
   const env = {
     WORKERWRIGHT_HUMAN: "on",
     DISPLAY: ":0",
-    BROWSER: join(desk.dir, "browser"),
-    PATH: `${desk.dir}:${process.env.PATH}`,
+    BROWSER: join(project.dir, "browser"),
+    PATH: `${project.dir}:${process.env.PATH}`,
   };
   const told = (name: string) =>
-    existsSync(join(desk.dir, `${name}.txt`)) ? readFileSync(join(desk.dir, `${name}.txt`), "utf8").trim() : "";
-  return { building: desk.start(["build", "wall.md", "--plan-only"], { env }), told };
+    existsSync(join(project.dir, `${name}.txt`)) ? readFileSync(join(project.dir, `${name}.txt`), "utf8").trim() : "";
+  return { building: project.start(["build", "wall.md", "--plan-only"], { env }), told };
 }
 
 test.skipIf(process.platform === "win32")(
   "with the channel on, a long build notifies, opens its question and waits",
   async () => {
     onTestFinished(() => void vi.useRealTimers());
-    const { building, told } = await deskWithDesktop(() =>
+    const { building, told } = await projectWithDesktop(() =>
       vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000, shouldAdvanceTime: true }),
     );
     const ticket = await vi.waitFor(() => told("browser") || expect.unreachable(), PATIENTLY);

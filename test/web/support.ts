@@ -5,8 +5,8 @@ import type { Locator, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished, vi } from "vitest";
 import type { Settings } from "../../src/domain/settings.ts";
 import { createBrowserPool } from "../../src/proof/browser/pool.ts";
-import { requestCancel } from "../../src/store/cancel.ts";
-import { driverPid, followRun, listRunIds, readRun } from "../../src/store/runs.ts";
+import { requestCancel } from "../../src/store/runs/cancel.ts";
+import { driverPid, followRun, listRunIds, readRun } from "../../src/store/runs/runs.ts";
 import { startDashboard } from "../../src/surfaces/web/server.ts";
 import { PATIENTLY } from "../support/cli.ts";
 

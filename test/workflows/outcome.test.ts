@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FactoryError } from "../../src/domain/errors.ts";
-import { diskFull } from "../../src/store/disk.ts";
-import { outcomeOf } from "../../src/workflows/session.ts";
+import { diskFull } from "../../src/store/files/disk.ts";
+import { outcomeOf } from "../../src/workflows/engine/session.ts";
 
 const fault = { code: "some_fault", message: "", hint: "" };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readAppSpec } from "../../src/store/app-spec.ts";
+import { readAppSpec } from "../../src/store/app/spec.ts";
 import { call } from "../support/scripted-model.ts";
 import { endOf, eventsOf, openWorkshop, reviewOf, scriptedTeam } from "../support/scripted-team.ts";
 import { wallBlueprint, wallScenarios } from "../support/wall-app.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { type CommandListener, runCommand } from "../../store/commands.ts";
+import { type CommandListener, runCommand } from "../../store/processes/commands.ts";
 
 /** The same credentials in two forms: for our own questions to the API, and for Wrangler. */
 export type Login = { apiUrl: string; headers: Record<string, string>; env: Record<string, string> };

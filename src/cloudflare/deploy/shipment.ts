@@ -6,11 +6,11 @@ import { z } from "zod";
 import { type Address, addressSchema } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { AppSpec } from "../../domain/spec.ts";
-import { readAppSpec } from "../../store/app-spec.ts";
-import type { CommandListener } from "../../store/commands.ts";
-import { AUTHORS, gitIn } from "../../store/git.ts";
-import { readCommit } from "../../store/git-commits.ts";
-import { isAppPath, writeFiles } from "../../store/trees.ts";
+import { readAppSpec } from "../../store/app/spec.ts";
+import { isAppPath, writeFiles } from "../../store/files/trees.ts";
+import { readCommit } from "../../store/git/commits.ts";
+import { AUTHORS, gitIn } from "../../store/git/git.ts";
+import type { CommandListener } from "../../store/processes/commands.ts";
 import { type AppConfig, CONFIG_FILE, parseJsonObject, readAppConfig } from "../config.ts";
 
 /** A commit as a deploy sees it. It comes from git, never from the app's folder. */

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import { DEPLOY_ENVS, type DeployEnv, type Resource, resourceSchema } from "../../domain/deploy.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
-import type { CommandListener } from "../../store/commands.ts";
-import { readIfPresent, writeWhole } from "../../store/disk.ts";
-import { AUTHORS, gitIn } from "../../store/git.ts";
+import { readIfPresent, writeWhole } from "../../store/files/disk.ts";
+import { AUTHORS, gitIn } from "../../store/git/git.ts";
+import type { CommandListener } from "../../store/processes/commands.ts";
 
 /** It lies outside all that ships and all that a digest covers. It holds no secret. */
 export const STATE_FILE = "deployments.json";

@@ -1,5 +1,5 @@
 import { FactoryError } from "../../domain/errors.ts";
-import { readFolder } from "../../store/trees.ts";
+import { readFolder } from "../../store/files/trees.ts";
 import { type AppConfig, readAppConfig } from "../config.ts";
 
 /** The app's bindings, as the code in assets/sandbox needs to know them. */

@@ -1,6 +1,6 @@
 import type { Settings } from "../../domain/settings.ts";
 import { estimateTokens, MIN_OUTPUT_TOKENS } from "../../rules/spend.ts";
-import { redactorFor } from "../../store/redact.ts";
+import { redactorFor } from "../../store/log/redact.ts";
 import { numberSetting } from "../number-setting.ts";
 import { textOf } from "../turn-text.ts";
 import type { Source, SourceAnswer, TurnRequest } from "../types.ts";

@@ -8,7 +8,7 @@ import type { AppSpec } from "../../domain/spec.ts";
 import { ScenarioFailed } from "../../proof/scenario/failure.ts";
 import { Jar } from "../../proof/scenario/jar.ts";
 import { withDeadline } from "../../proof/scenario/patience.ts";
-import { readFolder } from "../../store/trees.ts";
+import { readFolder } from "../../store/files/trees.ts";
 import { digestOf, openShelf, type SavedState, type Shelf } from "./saved-state.ts";
 import type { SandboxView, StateSummary } from "./schemas.ts";
 import { runSeed, sandboxSecrets } from "./seed.ts";

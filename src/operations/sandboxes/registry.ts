@@ -21,7 +21,7 @@ const refusal = (code: string, message: string, hint: string): FactoryError =>
 /** A sandbox that is already running under that name is returned as it is. */
 export async function startPlayground(settings: Settings, app: string, given?: string): Promise<Playground> {
   const [{ readAppSpec, resolveAppDir }, { Playground }] = await Promise.all([
-    import("../../store/app-spec.ts"),
+    import("../../store/app/spec.ts"),
     import("./playground.ts"),
   ]);
   const dir = resolveAppDir(settings, app);

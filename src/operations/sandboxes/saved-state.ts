@@ -6,7 +6,7 @@ import type { World } from "../../cloudflare/sandbox/types.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { parseJson } from "../../models/json.ts";
-import { namesIn, readIfPresent, writeWhole, writingTo } from "../../store/disk.ts";
+import { namesIn, readIfPresent, writeWhole, writingTo } from "../../store/files/disk.ts";
 import { seedRequestSchema } from "./schemas.ts";
 
 const cookieSchema = z.object({

@@ -3,9 +3,9 @@ import { FactoryError } from "../../domain/errors.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { ScenarioFailed } from "../../proof/scenario/failure.ts";
 import { Jar } from "../../proof/scenario/jar.ts";
+import { openPlayback, type Playback } from "../../proof/scenario/playback.ts";
 import { describeRequest, type ResolvedRequest } from "../../proof/scenario/request.ts";
 import { secretsFor, testSecrets } from "../../proof/scenario/secrets.ts";
-import { openSession, type Session } from "../../proof/scenario/session.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import type { Note, SavedState, Shelf } from "./saved-state.ts";
 
@@ -22,11 +22,11 @@ export function sandboxSecrets(spec: AppSpec): Record<string, string> {
 }
 
 /** The seed's actors stay signed in. */
-function actorsOf(session: Session): Note["actors"] {
-  const byActor = Map.groupBy(session.traffic, ({ request }) => request.actor);
+function actorsOf(playback: Playback): Note["actors"] {
+  const byActor = Map.groupBy(playback.traffic, ({ request }) => request.actor);
   return Object.fromEntries(
     [...byActor].map(([actor, traffic]) => {
-      const jar = new Jar(() => session.world.now());
+      const jar = new Jar(() => playback.world.now());
       for (const { request, response } of traffic) jar.receive(response.setCookies, request.path);
       const blank: ResolvedRequest = {
         method: "GET",
@@ -36,7 +36,7 @@ function actorsOf(session: Session): Note["actors"] {
         headers: {},
         body: { kind: "none" },
       };
-      const { cookie: _, ...headers } = session.asActor(blank, actor).headers;
+      const { cookie: _, ...headers } = playback.asActor(blank, actor).headers;
       return [actor, { cookies: jar.live(), headers }];
     }),
   );
@@ -48,15 +48,15 @@ export async function runSeed(app: LoadedApp, spec: AppSpec, shelf: Shelf, name:
   const hint = "Make the data with sandbox_request, and keep it with sandbox_snapshot.";
   if (!seed) throw new FactoryError("input", { code: "no_seed", message: `${spec.app} has no seed scenario.`, hint });
 
-  const session = await openSession(seed, { open: app.open, blueprint: spec.blueprint, seed: SANDBOX_SEED });
+  const playback = await openPlayback(seed, { open: app.open, blueprint: spec.blueprint, seed: SANDBOX_SEED });
   try {
-    await session.runUntil();
-    const seedRequests = session.traffic.slice(0, REQUESTS_SHOWN).map(({ request, response }) => ({
+    await playback.runUntil();
+    const seedRequests = playback.traffic.slice(0, REQUESTS_SHOWN).map(({ request, response }) => ({
       request: describeRequest(request),
       status: response.status,
       response: clip(response.text, 400),
     }));
-    return await shelf.save(name, session.world, { actors: actorsOf(session), seedRequests });
+    return await shelf.save(name, playback.world, { actors: actorsOf(playback), seedRequests });
   } catch (error) {
     if (!(error instanceof ScenarioFailed)) throw error;
     const message = `The seed scenario fails at step ${error.failure.step}: ${error.message}`;
@@ -66,6 +66,6 @@ export async function runSeed(app: LoadedApp, spec: AppSpec, shelf: Shelf, name:
       hint: `app_verify shows what is broken. ${hint}`,
     });
   } finally {
-    await session.close();
+    await playback.close();
   }
 }

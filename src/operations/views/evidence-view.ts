@@ -2,8 +2,8 @@ import { basename, join } from "node:path";
 import { z } from "zod";
 import type { RunRecord } from "../../domain/journal.ts";
 import type { Proof, Screenshot } from "../../domain/proof.ts";
-import { readIfPresent } from "../../store/disk.ts";
-import { specOf } from "../../workflows/spec-of.ts";
+import { readIfPresent } from "../../store/files/disk.ts";
+import { specOf } from "../../workflows/app-state/spec-of.ts";
 import { scenarioViewSchema, scenarioViews } from "./proof-view.ts";
 
 const message = { headers: z.record(z.string(), z.string()), body: z.string() };

@@ -4,8 +4,8 @@ import { openQuestions } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { DEFAULT_CAPS } from "../../models/spec.ts";
-import { appArgument, commandLine } from "../command-line.ts";
-import { deploySummary } from "../deploy-view.ts";
+import { deploySummary } from "../deploy/view.ts";
+import { appArgument, commandLine } from "./command-line.ts";
 
 /** Doubles each cap that can be the one in the way: it is half spent, or was set lower than usual. */
 function higherCaps({ settings: { maxCostUsd, maxTokens }, usage }: Run): string[] {

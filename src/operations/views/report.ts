@@ -7,7 +7,7 @@ import type { Run } from "../../domain/run.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Role } from "../../domain/turn.ts";
 import { describeSource } from "../../models/spec.ts";
-import { specOf, untestableNotes } from "../../workflows/spec-of.ts";
+import { specOf, untestableNotes } from "../../workflows/app-state/spec-of.ts";
 import { findingSchema } from "../schemas.ts";
 import { planView, planViewSchema } from "./plan-view.ts";
 import {

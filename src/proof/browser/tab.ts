@@ -8,7 +8,7 @@ import { matchRoute } from "../../rules/blueprint/routes.ts";
 import { declaredStatuses } from "../../rules/scenario/statuses.ts";
 import type { Jar } from "../scenario/jar.ts";
 import { stretch, withDeadline } from "../scenario/patience.ts";
-import type { Stage } from "../scenario/stage.ts";
+import type { ScenarioState } from "../scenario/state.ts";
 import { type Gateway, openGateway } from "./gateway.ts";
 import type { BrowserPool } from "./pool.ts";
 
@@ -38,12 +38,12 @@ const clockScript = (offset: number): string => `(() => {
   globalThis[key] = ${offset};
 })()`;
 
-export async function openTab(pool: BrowserPool, stage: Stage, actor: string): Promise<Tab> {
-  const gateway = await openGateway(stage.scope().origin);
+export async function openTab(pool: BrowserPool, state: ScenarioState, actor: string): Promise<Tab> {
+  const gateway = await openGateway(state.scope().origin);
   try {
     const context = await pool.newContext({
       proxy: { server: gateway.url, bypass: "<-loopback>" },
-      viewport: sizeOf(stage.setting.scenario.actors?.[actor]?.viewport ?? "phone"),
+      viewport: sizeOf(state.setting.scenario.actors?.[actor]?.viewport ?? "phone"),
       permissions: ["clipboard-read", "clipboard-write"],
       locale: "en-US",
       timezoneId: "UTC",
@@ -52,7 +52,7 @@ export async function openTab(pool: BrowserPool, stage: Stage, actor: string): P
     });
     context.setDefaultTimeout(stretch(8000));
     context.setDefaultNavigationTimeout(stretch(20_000));
-    return new Tab(stage, stage.actor(actor).jar, gateway, context, await context.newPage());
+    return new Tab(state, state.actor(actor).jar, gateway, context, await context.newPage());
   } catch (error) {
     gateway.close();
     throw error;
@@ -70,7 +70,7 @@ export class Tab {
   confirmations = 0;
   /** Where the page went when it left the app, which no test follows. */
   leftFor: string | undefined;
-  readonly #stage: Stage;
+  readonly #state: ScenarioState;
   readonly #jar: Jar;
   readonly #gateway: Gateway;
   readonly #context: BrowserContext;
@@ -78,8 +78,8 @@ export class Tab {
   readonly #uploadFolders: string[] = [];
   #clockOffset = 0;
 
-  constructor(stage: Stage, jar: Jar, gateway: Gateway, context: BrowserContext, page: Page) {
-    this.#stage = stage;
+  constructor(state: ScenarioState, jar: Jar, gateway: Gateway, context: BrowserContext, page: Page) {
+    this.#state = state;
     this.#jar = jar;
     this.#gateway = gateway;
     this.#context = context;
@@ -100,12 +100,12 @@ export class Tab {
   }
 
   get isOnApp(): boolean {
-    return URL.parse(this.page.url())?.origin === this.#stage.scope().origin;
+    return URL.parse(this.page.url())?.origin === this.#state.scope().origin;
   }
 
   /** Brings the browser up to date with the world's clock and the actor's cookies. */
   async enter(): Promise<void> {
-    const { now, origin } = this.#stage.scope();
+    const { now, origin } = this.#state.scope();
     const offset = Math.round(now - Date.now());
     if (Math.abs(offset - this.#clockOffset) > 500) {
       this.#clockOffset = offset;
@@ -181,7 +181,7 @@ export class Tab {
   }
 
   #isForeign(url: string): boolean {
-    return /^https?:/.test(url) && URL.parse(url)?.origin !== this.#stage.scope().origin;
+    return /^https?:/.test(url) && URL.parse(url)?.origin !== this.#state.scope().origin;
   }
 
   #checkOrigin(url: string): void {
@@ -200,7 +200,7 @@ export class Tab {
   }
 
   #onResponse(response: Response): void {
-    const { blueprint } = this.#stage;
+    const { blueprint } = this.#state;
     const request = response.request();
     // A page need not read an answer's body, and until it does the request does not finish.
     if (request.resourceType() === "fetch") setTimeout(() => this.#inFlight.delete(request), QUIET_MS).unref();

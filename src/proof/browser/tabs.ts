@@ -8,7 +8,7 @@ import { clip } from "../../rules/scenario/matchers.ts";
 import { TemplateError } from "../../rules/scenario/templates.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { stretch, withDeadline } from "../scenario/patience.ts";
-import type { Stage } from "../scenario/stage.ts";
+import type { ScenarioState } from "../scenario/state.ts";
 import { Hands } from "./actions.ts";
 import { auditPage } from "./audit.ts";
 import type { BrowserPool } from "./pool.ts";
@@ -27,12 +27,12 @@ const isOneOf = (action: Action | undefined, verbs: string[]): boolean =>
 export class Tabs {
   readonly screenshots: Screenshot[] = [];
   readonly #tabs = new Map<string, Tab>();
-  readonly #stage: Stage;
+  readonly #state: ScenarioState;
   readonly #pool: BrowserPool | undefined;
   readonly #screenshotDir: string | undefined;
 
-  constructor(stage: Stage, pool: BrowserPool | undefined, screenshotDir: string | undefined) {
-    this.#stage = stage;
+  constructor(state: ScenarioState, pool: BrowserPool | undefined, screenshotDir: string | undefined) {
+    this.#state = state;
     this.#pool = pool;
     this.#screenshotDir = screenshotDir;
   }
@@ -40,7 +40,7 @@ export class Tabs {
   async run(step: StepOf<"browser">): Promise<void> {
     const tab = await this.#tabOf(step.as ?? DEFAULT_ACTOR);
     const actions = [...step.browser, ...(this.#wantsFinalScreenshot(step) ? [{ screenshot: "end" }] : [])];
-    await this.#stage.settle();
+    await this.#state.settle();
     for (const [index, action] of actions.entries()) {
       await this.#attempt(tab, `action ${index + 1}: ${clip(JSON.stringify(action), 300)}`, async () => {
         if (index === 0) await tab.enter();
@@ -71,26 +71,26 @@ export class Tabs {
 
   get #browser(): BrowserPool {
     if (this.#pool) return this.#pool;
-    const message = `Scenario ${this.#stage.setting.scenario.id} needs a browser.`;
+    const message = `Scenario ${this.#state.setting.scenario.id} needs a browser.`;
     throw new FactoryError("unavailable", { code: "browser_unavailable", message, hint: "Leave out --no-browser." });
   }
 
   async #tabOf(actor: string): Promise<Tab> {
-    const tab = this.#tabs.get(actor) ?? (await openTab(this.#browser, this.#stage, actor));
+    const tab = this.#tabs.get(actor) ?? (await openTab(this.#browser, this.#state, actor));
     this.#tabs.set(actor, tab);
     return tab;
   }
 
   #wantsFinalScreenshot(step: StepOf<"browser">): boolean {
-    const steps = this.#stage.setting.scenario.steps.filter((other) => "browser" in other);
+    const steps = this.#state.setting.scenario.steps.filter((other) => "browser" in other);
     const hasOwn = steps.some(({ browser }) => browser.some((action) => "screenshot" in action));
     return this.#screenshotDir !== undefined && !hasOwn && step === steps.at(-1);
   }
 
   async #perform(tab: Tab, action: Action): Promise<void> {
-    const hands = new Hands(tab, this.#stage.scope());
+    const hands = new Hands(tab, this.#state.scope());
     if ("screenshot" in action) await this.#photograph(tab, action.screenshot);
-    else if ("save" in action) this.#stage.variables.set(action.save, await hands.capture(action));
+    else if ("save" in action) this.#state.variables.set(action.save, await hands.capture(action));
     else await hands.perform(action);
     if (isOneOf(action, ACTIVE)) await tab.rest();
   }
@@ -105,7 +105,7 @@ export class Tabs {
   async #photograph({ page, isOnApp }: Tab, name: string): Promise<void> {
     const size = page.viewportSize();
     if (this.#screenshotDir === undefined || !size || !isOnApp) return;
-    const { id } = this.#stage.setting.scenario;
+    const { id } = this.#state.setting.scenario;
     const stem = `${id}-${this.screenshots.length / 2 + 1}-${name.toLowerCase().replace(/[^a-z0-9]+/g, "-")}`;
     for (const viewport of ["phone", "desktop"] as const) {
       const path = join(this.#screenshotDir, `${stem}-${viewport}.png`);

@@ -6,8 +6,8 @@ import { dirname, join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Files } from "../../domain/spec.ts";
-import { type CommandListener, runCommand } from "../../store/commands.ts";
-import { writeFiles } from "../../store/trees.ts";
+import { writeFiles } from "../../store/files/trees.ts";
+import { type CommandListener, runCommand } from "../../store/processes/commands.ts";
 import { type Diagnostic, hintFor, parseDiagnostics, type Side } from "./diagnostics.ts";
 import { envReads, isInComment, surroundingsOf, type Unit, unitsOf } from "./units.ts";
 

@@ -10,8 +10,8 @@ import {
 import { clip } from "../../rules/scenario/matchers.ts";
 import { type FullResponse, type ResolvedRequest, withBody } from "../scenario/request.ts";
 import { fieldsOf, paramsOf, queryOf, withField, withHeaders, withParams, withQuery } from "./alter.ts";
-import { type Attempt, attemptAll, type Ground, NO_SPECIMEN, type Probe, replay, specimensOf } from "./probe.ts";
-import { isRead, type Sent } from "./witness.ts";
+import { type Alteration, NO_START, type Probe, type ProbeContext, replay, startsOf, tryAlterations } from "./probe.ts";
+import { isRead, type Sent } from "./transcript.ts";
 
 type Body = NonNullable<Route["body"]>;
 
@@ -33,36 +33,36 @@ export const injectedInto = ({ headers, text }: FullResponse): string | undefine
     : undefined;
 
 const copes =
-  (route: Route): Attempt["judge"] =>
+  (route: Route): Alteration["judge"] =>
   (response) => {
     const injected = injectedInto(response);
     return crashIn(response, route) ?? (injected && `the value escaped in the page, which has: ${injected}`);
   };
 
 const refuses =
-  (route: Route): Attempt["judge"] =>
+  (route: Route): Alteration["judge"] =>
   (response) =>
     crashIn(response, route) ?? (response.status < 300 ? "a 4xx" : undefined);
 
-export function badInputProbes(ground: Ground): Probe[] {
-  return ground.routes.flatMap((route): Probe[] => {
-    const specimens = specimensOf(ground, route);
-    const queryKeys = [...new Set(specimens.flatMap(({ request }) => [...queryOf(request).keys()]))];
+export function badInputProbes(context: ProbeContext): Probe[] {
+  return context.routes.flatMap((route): Probe[] => {
+    const starts = startsOf(context, route);
+    const queryKeys = [...new Set(starts.flatMap(({ request }) => [...queryOf(request).keys()]))];
     const isSocket = route.statuses.includes(101);
     if (isSocket || (!route.body && !route.path.includes("/:") && queryKeys.length === 0)) return [];
-    const specimen = specimens.find((sent) => hasDeclaredBody(sent, route)) ?? specimens[0];
-    if (!specimen) return [{ kind: "bad_input", subject: route.id, route: route.id, run: NO_SPECIMEN }];
+    const start = starts.find((sent) => hasDeclaredBody(sent, route)) ?? starts[0];
+    if (!start) return [{ kind: "bad_input", subject: route.id, route: route.id, run: NO_START }];
     const run: Probe["run"] = () =>
-      replay(ground.rig, specimen, async (session, request) => {
+      replay(context.underTest, start, async (playback, request) => {
         const body = isRead(request) ? undefined : route.body;
         // What must be refused comes first, as a request that is accepted may use up the record.
         const attempts = [
           ...(body ? unacceptableBodies(route, body, request) : []),
           ...oddAddresses(route, request, queryKeys),
-          ...(body && hasDeclaredBody(specimen, route) ? oddFields(route, body, request) : []),
+          ...(body && hasDeclaredBody(start, route) ? oddFields(route, body, request) : []),
         ];
         return {
-          breaches: await attemptAll(session, attempts),
+          breaches: await tryAlterations(playback, attempts),
           held: `It coped with ${attempts.length} bad requests.`,
         };
       });
@@ -73,7 +73,7 @@ export function badInputProbes(ground: Ground): Probe[] {
 const hasDeclaredBody = ({ request }: Sent, { body }: Route): boolean =>
   body !== undefined && body.kind !== "raw" && fieldsOf(request).length > 0;
 
-function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, request: ResolvedRequest): Attempt[] {
+function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, request: ResolvedRequest): Alteration[] {
   const type =
     kind === "json" ? "application/json" : kind === "raw" ? request.headers["content-type"] : FORM_TYPES[kind];
   const raw = (bytes: Uint8Array): ResolvedRequest =>
@@ -82,7 +82,7 @@ function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, requ
   const judge = kind === "json" ? refuses(route) : copes(route);
   const malformed = kind === "json" ? MALFORMED_JSON : kind === "raw" ? [] : ["", "%=%&--x"];
   const present = new Map(fieldsOf(request));
-  const oversized = (): Attempt => ({
+  const oversized = (): Alteration => ({
     change: `a body one byte over the limit of ${maxBytes}`,
     request: raw(Buffer.alloc(maxBytes + 1, "x")),
     judge: refuses(route),
@@ -101,7 +101,7 @@ function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, requ
   ];
 }
 
-function oddAddresses(route: Route, request: ResolvedRequest, queryKeys: readonly string[]): Attempt[] {
+function oddAddresses(route: Route, request: ResolvedRequest, queryKeys: readonly string[]): Alteration[] {
   const judge = copes(route);
   const texts = [...ODD_TEXTS, MARKUP];
   return [
@@ -122,7 +122,7 @@ function oddAddresses(route: Route, request: ResolvedRequest, queryKeys: readonl
   ];
 }
 
-function oddFields(route: Route, { fields }: Body, request: ResolvedRequest): Attempt[] {
+function oddFields(route: Route, { fields }: Body, request: ResolvedRequest): Alteration[] {
   const inForm = request.body.kind !== "json";
   const tries = fields.map((field) =>
     oddValues(field, inForm).map((value) => ({

@@ -1,8 +1,8 @@
 import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { paramsOf, queryOf, withHeaders, withParams, withQuery } from "./alter.ts";
-import type { Ground } from "./probe.ts";
-import { isAccepted } from "./witness.ts";
+import type { ProbeContext } from "./probe.ts";
+import { isAccepted } from "./transcript.ts";
 
 export type Credential = {
   value: string;
@@ -75,11 +75,11 @@ export const isRefusal = (response: FullResponse, scheme: Scheme): boolean =>
  * Whether the scenarios say that a caller needs nothing: a cookie that only tells browsers apart is given out to
  * whoever comes without one.
  */
-export function admitsStrangers({ rig, witnesses }: Ground, scheme: Scheme): boolean {
-  const routes = rig.blueprint.routes.filter((route) => route.scheme === scheme.name);
+export function admitsStrangers({ underTest, transcripts }: ProbeContext, scheme: Scheme): boolean {
+  const routes = underTest.blueprint.routes.filter((route) => route.scheme === scheme.name);
   return (
     scheme.credential === "cookie" &&
-    witnesses
+    transcripts
       .flatMap(({ sent }) => sent)
       .some(
         ({ request, response }) =>

@@ -1,40 +1,40 @@
 import type { Scheme } from "../../domain/blueprint.ts";
-import type { Rig } from "../lab.ts";
+import type { Playback } from "../scenario/playback.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
-import type { Session } from "../scenario/session.ts";
+import type { AppUnderTest } from "../tools.ts";
 import { withHeaders } from "./alter.ts";
 import { admitsStrangers, bareCookieName, isRefusal } from "./credentials.ts";
 import { admittedTo } from "./guard.ts";
-import { attemptAll, type Ground, NO_SPECIMEN, type Outcome, type Probe, replay, schemeOf } from "./probe.ts";
-import { isRead, type Sent } from "./witness.ts";
+import { NO_START, type Outcome, type Probe, type ProbeContext, replay, schemeOf, tryAlterations } from "./probe.ts";
+import { isRead, type Sent } from "./transcript.ts";
 
 /** Only ever the value of an Origin header: nothing is sent there. */
 const OTHER_SITE = "https://other-site.example";
 
-function isSameSite({ witnesses }: Ground, scheme: Scheme): boolean {
+function isSameSite({ transcripts }: ProbeContext, scheme: Scheme): boolean {
   const start = `${bareCookieName(scheme.carrier ?? "")}=`;
-  const given = witnesses
+  const given = transcripts
     .flatMap(({ sent }) => sent.flatMap(({ response }) => response.setCookies))
     .map(bareCookieName)
     .filter((line) => line.startsWith(start) && !line.startsWith(`${start};`));
   return given.length > 0 && given.every((line) => /;\s*samesite=(lax|strict)\b/i.test(line));
 }
 
-export function crossSiteProbes(ground: Ground): Probe[] {
-  return ground.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(ground.rig, route);
-    if (scheme?.credential !== "cookie" || route.method === "GET" || admitsStrangers(ground, scheme)) return [];
+export function crossSiteProbes(context: ProbeContext): Probe[] {
+  return context.routes.flatMap((route): Probe[] => {
+    const scheme = schemeOf(context.underTest, route);
+    if (scheme?.credential !== "cookie" || route.method === "GET" || admitsStrangers(context, scheme)) return [];
     const probe = { kind: "cross_site", subject: route.id, route: route.id } as const;
-    if (isSameSite(ground, scheme)) {
+    if (isSameSite(context, scheme)) {
       return [{ ...probe, run: { breaches: [], held: "The cookie is SameSite, so other sites cannot send it." } }];
     }
-    const specimen = admittedTo(ground, route, scheme).find(({ request }) => !isRead(request));
-    return [{ ...probe, run: specimen ? () => fromOtherSite(ground.rig, specimen, scheme) : NO_SPECIMEN }];
+    const start = admittedTo(context, route, scheme).find(({ request }) => !isRead(request));
+    return [{ ...probe, run: start ? () => fromOtherSite(context.underTest, start, scheme) : NO_START }];
   });
 }
 
-async function passesPreflight(session: Session, request: ResolvedRequest): Promise<boolean> {
-  const { headers } = await session.send({
+async function passesPreflight(playback: Playback, request: ResolvedRequest): Promise<boolean> {
+  const { headers } = await playback.send({
     ...request,
     method: "OPTIONS",
     headers: { origin: OTHER_SITE, "access-control-request-method": request.method },
@@ -46,9 +46,9 @@ async function passesPreflight(session: Session, request: ResolvedRequest): Prom
 }
 
 /** Sends what a page on another site can: the cookie, no header of its own, and without a preflight only a POST. */
-function fromOtherSite(rig: Rig, specimen: Sent, scheme: Scheme): Promise<Outcome> {
-  return replay(rig, specimen, async (session, request) => {
-    const invited = await passesPreflight(session, request);
+function fromOtherSite(underTest: AppUnderTest, start: Sent, scheme: Scheme): Promise<Outcome> {
+  return replay(underTest, start, async (playback, request) => {
+    const invited = await passesPreflight(playback, request);
     if (!invited && request.method !== "POST") {
       return {
         breaches: [],
@@ -65,7 +65,7 @@ function fromOtherSite(rig: Rig, specimen: Sent, scheme: Scheme): Promise<Outcom
         "sec-fetch-site": "cross-site",
       },
     );
-    const breaches = await attemptAll(session, [
+    const breaches = await tryAlterations(playback, [
       {
         change: "sent by a page on another site, with the user's cookie",
         request: forged,

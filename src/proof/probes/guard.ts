@@ -1,21 +1,21 @@
 import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
-import type { Rig } from "../lab.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
+import type { AppUnderTest } from "../tools.ts";
 import { nearMiss } from "./alter.ts";
 import { admitsStrangers, credentialIn, isRefusal } from "./credentials.ts";
 import {
-  type Attempt,
-  attemptAll,
-  type Ground,
-  inSession,
+  type Alteration,
+  inPlayback,
   type Outcome,
   type Probe,
+  type ProbeContext,
   replay,
   schemeOf,
-  specimensOf,
+  startsOf,
+  tryAlterations,
 } from "./probe.ts";
-import { plainStep, type Sent } from "./witness.ts";
+import { plainStep, type Sent } from "./transcript.ts";
 
 /** What a comparison with an unset secret, or with a missing header, comes to. */
 export const NOTHINGS: [string, string | undefined][] = [
@@ -38,43 +38,46 @@ const mustRefuse =
     isRefusal(response, scheme) ? undefined : `a refusal (${scheme.refusals.join(" or ")})`;
 
 /** Requests that carry the credential, and whose success looks different from a refusal. */
-export const admittedTo = (ground: Ground, route: Route, scheme: Scheme): Sent[] =>
-  specimensOf(ground, route).filter(
+export const admittedTo = (context: ProbeContext, route: Route, scheme: Scheme): Sent[] =>
+  startsOf(context, route).filter(
     ({ request, response }) => !isRefusal(response, scheme) && credentialIn(request, route, scheme),
   );
 
-export function guardProbes(ground: Ground): Probe[] {
-  return ground.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(ground.rig, route);
+export function guardProbes(context: ProbeContext): Probe[] {
+  return context.routes.flatMap((route): Probe[] => {
+    const scheme = schemeOf(context.underTest, route);
     if (!scheme) return [];
     const probe = { kind: "guard", subject: route.id, route: route.id } as const;
-    if (admitsStrangers(ground, scheme)) {
-      return [{ ...probe, run: { underived: `the scenarios show that ${scheme.name} admits callers with no cookie` } }];
+    if (admitsStrangers(context, scheme)) {
+      return [{ ...probe, run: { notRun: `the scenarios show that ${scheme.name} admits callers with no cookie` } }];
     }
-    const [specimen] = admittedTo(ground, route, scheme);
+    const [start] = admittedTo(context, route, scheme);
     return [
       {
         ...probe,
-        run: () => (specimen ? forge(ground.rig, specimen, route, scheme) : knock(ground.rig, route, scheme)),
+        run: () => (start ? forge(context.underTest, start, route, scheme) : knock(context.underTest, route, scheme)),
       },
     ];
   });
 }
 
-function forge(rig: Rig, specimen: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
-  return replay(rig, specimen, async (session, request) => {
+function forge(underTest: AppUnderTest, start: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
+  return replay(underTest, start, async (playback, request) => {
     const credential = credentialIn(request, route, scheme);
-    if (!credential) return { underived: "its replay carried no credential" };
+    if (!credential) return { notRun: "its replay carried no credential" };
     const judge = mustRefuse(scheme);
-    const attempts: Attempt[] = [
+    const attempts: Alteration[] = [
       ...forgeries(credential.value).map(([change, value]) => ({ change, request: credential.replace(value), judge })),
-      ...tampered(request, specimen).map((other) => ({
+      ...tampered(request, start).map((other) => ({
         change: "a body changed after signing",
         request: other,
         judge,
       })),
     ];
-    return { breaches: await attemptAll(session, attempts), held: `It refused ${attempts.length} wrong credentials.` };
+    return {
+      breaches: await tryAlterations(playback, attempts),
+      held: `It refused ${attempts.length} wrong credentials.`,
+    };
   });
 }
 
@@ -85,18 +88,17 @@ function tampered(request: ResolvedRequest, { spec, scenario }: Sent): ResolvedR
 }
 
 /** For a route that only pages or sockets use: the guard comes first, so a bare request must meet its refusal. */
-function knock(rig: Rig, route: Route, scheme: Scheme): Promise<Outcome> {
+function knock(underTest: AppUnderTest, route: Route, scheme: Scheme): Promise<Outcome> {
   const path = route.path.replace(/:[A-Za-z_]\w*|\*/g, "1");
   const step = plainStep({ http: `${route.method === "ANY" ? "GET" : route.method} ${path}`, route: route.id });
   const scenario: Scenario = { id: "bare-request", name: "A bare request", kind: "test", covers: [], steps: [step] };
-  return inSession(rig, scenario, async (session) => {
-    const request = session.resolve();
-    const { status } = await session.send(request);
+  return inPlayback(underTest, scenario, async (playback) => {
+    const request = playback.resolve();
+    const { status } = await playback.send(request);
     if (scheme.refusals.includes(status)) return { breaches: [], held: "It refused a request with no credential." };
     // Nothing has shown that a cookie is needed here, and a 404 may come from the made-up path.
-    if (status >= 400 || scheme.credential === "cookie")
-      return { underived: "no scenario calls it with its credential" };
+    if (status >= 400 || scheme.credential === "cookie") return { notRun: "no scenario calls it with its credential" };
     const attempt = { change: "no credential", request, judge: mustRefuse(scheme) };
-    return { breaches: await attemptAll(session, [attempt]), held: "It refused a request with no credential." };
+    return { breaches: await tryAlterations(playback, [attempt]), held: "It refused a request with no credential." };
   });
 }

@@ -1,9 +1,9 @@
 import type { Scenario } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
-import type { Rig } from "../lab.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
-import { type Ground, inSession, type Outcome, type Probe } from "./probe.ts";
+import type { AppUnderTest } from "../tools.ts";
+import { inPlayback, type Outcome, type Probe, type ProbeContext } from "./probe.ts";
 
 /** The step at which a scenario opens a socket on this route, if it later waits for a message on that socket. */
 function listensFrom({ steps }: Scenario, route: string): number | undefined {
@@ -16,9 +16,9 @@ function listensFrom({ steps }: Scenario, route: string): number | undefined {
   return hears ? opens : undefined;
 }
 
-export function hibernationProbes({ rig, routes, witnesses }: Ground): Probe[] {
-  if (!rig.blueprint.bindings.some(({ kind }) => kind === "durable_object")) return [];
-  const scenarios = witnesses
+export function hibernationProbes({ underTest, routes, transcripts }: ProbeContext): Probe[] {
+  if (!underTest.blueprint.bindings.some(({ kind }) => kind === "durable_object")) return [];
+  const scenarios = transcripts
     .map(({ scenario }) => scenario)
     .filter((scenario) => !needsBrowser(scenario))
     .sort((a, b) => scenarioCost(a.steps) - scenarioCost(b.steps));
@@ -27,20 +27,20 @@ export function hibernationProbes({ rig, routes, witnesses }: Ground): Probe[] {
     .map(({ id }) => {
       const scenario = scenarios.find((candidate) => listensFrom(candidate, id) !== undefined);
       const run = scenario
-        ? () => withNaps(rig, scenario, listensFrom(scenario, id) ?? 0)
-        : { underived: "no scenario waits for a later message on its socket" };
+        ? () => withNaps(underTest, scenario, listensFrom(scenario, id) ?? 0)
+        : { notRun: "no scenario waits for a later message on its socket" };
       return { kind: "hibernation", subject: id, route: id, run };
     });
 }
 
 /** Production puts an idle object to sleep after some seconds, which no scenario is long enough to see. */
-function withNaps(rig: Rig, scenario: Scenario, opens: number): Promise<Outcome> {
-  return inSession(rig, scenario, async (session) => {
-    await session.runUntil(opens + 1);
-    while (session.position < scenario.steps.length) {
-      if (!(await session.world.hibernate())) return { underived: "its objects stay awake while a socket is open" };
+function withNaps(underTest: AppUnderTest, scenario: Scenario, opens: number): Promise<Outcome> {
+  return inPlayback(underTest, scenario, async (playback) => {
+    await playback.runUntil(opens + 1);
+    while (playback.position < scenario.steps.length) {
+      if (!(await playback.world.hibernate())) return { notRun: "its objects stay awake while a socket is open" };
       try {
-        await session.runUntil(session.position + 1);
+        await playback.runUntil(playback.position + 1);
       } catch (error) {
         if (!(error instanceof ScenarioFailed)) throw error;
         const { step, request, expected = "the same as when awake", actual, summary, log } = error.failure;

@@ -1,10 +1,10 @@
 import { type Blueprint, type Field, isConfidential } from "../../domain/blueprint.ts";
 import { stringsIn } from "../../rules/probes/steps.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
-import { readFolder } from "../../store/trees.ts";
+import { readFolder } from "../../store/files/trees.ts";
 import { describeRequest, fieldsOf } from "./alter.ts";
-import type { Breach, Ground, Probe } from "./probe.ts";
-import type { Sent, Witness } from "./witness.ts";
+import type { Breach, Probe, ProbeContext } from "./probe.ts";
+import type { Sent, Transcript } from "./transcript.ts";
 
 type Sensitive = { name: string; level: NonNullable<Field["sensitive"]>; value: string; route?: string };
 
@@ -40,13 +40,13 @@ function sentValues({ request }: Sent, blueprint: Blueprint): { sensitive: Sensi
 const quotedIn = (json: string): string[] => [...json.matchAll(/:\s*"([^"\\]+)"/g)].map(([, value = ""]) => value);
 
 /** Values that could only get into an answer, a log or storage by leaking. */
-function sensitiveValues(witness: Witness, blueprint: Blueprint, source: string): Sensitive[] {
-  const sent = witness.sent.map((entry) => sentValues(entry, blueprint));
+function sensitiveValues(transcript: Transcript, blueprint: Blueprint, source: string): Sensitive[] {
+  const sent = transcript.sent.map((entry) => sentValues(entry, blueprint));
   const plain = sent.flatMap((values) => values.plain).join("\n");
   const secrets = blueprint.secrets
     .filter(isConfidential)
     .map(
-      ({ name }): Sensitive => ({ name: `the secret ${name}`, level: "secret", value: witness.secrets[name] ?? "" }),
+      ({ name }): Sensitive => ({ name: `the secret ${name}`, level: "secret", value: transcript.secrets[name] ?? "" }),
     );
   const all = [...secrets, ...sent.flatMap(({ sensitive }) => sensitive)];
   return [...new Map(all.map((item) => [`${item.level} ${item.value}`, item])).values()].filter(
@@ -63,16 +63,16 @@ function excerpt(text: string, value: string): string | undefined {
 
 type Leak = Breach & { route?: string };
 
-function leaksOf({ name, level, value, route }: Sensitive, witness: Witness, blueprint: Blueprint): Leak[] {
-  const inLogs = witness.logs.flatMap((line) => excerpt(line, value) ?? []);
-  const inStorage = witness.records.flatMap(({ store, text }) =>
+function leaksOf({ name, level, value, route }: Sensitive, transcript: Transcript, blueprint: Blueprint): Leak[] {
+  const inLogs = transcript.logs.flatMap((line) => excerpt(line, value) ?? []);
+  const inStorage = transcript.records.flatMap(({ store, text }) =>
     level === "password" && excerpt(text, value) ? [`${store} holds ${excerpt(text, value)}`] : [],
   );
   // A secret that is itself a scheme's cookie has to be set as one.
   const setsSecret = blueprint.schemes.some(
-    (scheme) => scheme.credential === "cookie" && scheme.secret && witness.secrets[scheme.secret] === value,
+    (scheme) => scheme.credential === "cookie" && scheme.secret && transcript.secrets[scheme.secret] === value,
   );
-  const inAnswers = witness.sent.flatMap(({ request, response }): Leak[] => {
+  const inAnswers = transcript.sent.flatMap(({ request, response }): Leak[] => {
     const { "set-cookie": _cookies, ...headers } = response.headers;
     const shown = [response.text, ...Object.values(headers), ...(setsSecret ? [] : response.setCookies)];
     const [actual] = level === "private" ? [] : shown.flatMap((text) => excerpt(text, value) ?? []);
@@ -90,24 +90,24 @@ function leaksOf({ name, level, value, route }: Sensitive, witness: Witness, blu
 }
 
 /** Alters nothing: it reads what the scenarios have already brought to light. */
-export function leakProbes({ rig: { blueprint }, dir, witnesses }: Ground): Probe[] {
+export function leakProbes({ underTest: { blueprint }, dir, transcripts }: ProbeContext): Probe[] {
   const guardsFields = blueprint.routes.some(({ body }) => body?.fields.some(({ sensitive }) => sensitive));
-  if (witnesses.length === 0 || (!blueprint.secrets.some(isConfidential) && !guardsFields)) return [];
+  if (transcripts.length === 0 || (!blueprint.secrets.some(isConfidential) && !guardsFields)) return [];
   const source = Object.entries(readFolder(dir))
     .filter(([path]) => /^(src|public|migrations)\//.test(path))
     .map(([, bytes]) => Buffer.from(bytes).toString())
     .join("\n");
   const probe = { kind: "leak", subject: "app" } as const;
   let watched = 0;
-  for (const witness of witnesses) {
-    const values = sensitiveValues(witness, blueprint, source);
+  for (const transcript of transcripts) {
+    const values = sensitiveValues(transcript, blueprint, source);
     watched += values.length;
-    const breaches = values.flatMap((value) => leaksOf(value, witness, blueprint));
-    const run = { scenario: witness.scenario, breaches, held: "" };
+    const breaches = values.flatMap((value) => leaksOf(value, transcript, blueprint));
+    const run = { scenario: transcript.scenario, breaches, held: "" };
     if (breaches.length > 0) return [{ ...probe, route: breaches[0]?.route, run }];
   }
   if (watched === 0)
-    return [{ ...probe, run: { underived: "no scenario sends a sensitive value that is long enough to trace" } }];
+    return [{ ...probe, run: { notRun: "no scenario sends a sensitive value that is long enough to trace" } }];
   return [
     { ...probe, run: { breaches: [], held: "No secret or sensitive value showed in an answer, a log or storage." } },
   ];

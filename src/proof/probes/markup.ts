@@ -4,30 +4,30 @@ import { pageFilePath } from "../../rules/blueprint/refs.ts";
 import { matchPattern } from "../../rules/blueprint/routes.ts";
 import { cheapestCover, savesOf, scenarioCost, stringsIn } from "../../rules/probes/steps.ts";
 import { MARKUP, MARKUP_ATTRIBUTE } from "../../rules/probes/values.ts";
-import type { Rig } from "../lab.ts";
+import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import type { Session } from "../scenario/session.ts";
+import type { AppUnderTest } from "../tools.ts";
 import { crashIn, injectedInto } from "./bad-input.ts";
 import { type Sighting, watching } from "./page-watch.ts";
 import {
   type Breach,
   breachOf,
-  type Ground,
-  inSession,
-  NO_SPECIMEN,
+  inPlayback,
+  NO_START,
   nextStepFails,
   type Outcome,
   type Probe,
+  type ProbeContext,
   resolveNext,
 } from "./probe.ts";
 import { lenientMocks, taintableFields, taintedActions, taintedVariants, typesText } from "./taint.ts";
-import { acceptedIn, isAccepted, isRead, plainStep, type Witness } from "./witness.ts";
+import { acceptedIn, isAccepted, isRead, plainStep, type Transcript } from "./transcript.ts";
 
 const routeOf = (blueprint: Blueprint, request: ResolvedRequest): Route | undefined =>
   blueprint.routes.find(({ id }) => id === request.route);
 
 /** Each pair of a route that takes text and a place that may then show it. */
-function goalsOf({ scenario, sent }: Witness, { rig: { blueprint }, routes }: Ground): string[] {
+function goalsOf({ scenario, sent }: Transcript, { underTest: { blueprint }, routes }: ProbeContext): string[] {
   const accepted = sent.filter(({ response }) => isAccepted(response));
   const pagesAfter = (index: number): string[] =>
     scenario.steps.slice(index + 1).flatMap((step) => ("browser" in step ? step.pages.map((id) => `page ${id}`) : []));
@@ -44,14 +44,14 @@ function goalsOf({ scenario, sent }: Witness, { rig: { blueprint }, routes }: Gr
   return [...new Set([...paths, ...typed])];
 }
 
-export function markupProbes(ground: Ground): Probe[] {
-  const candidates = ground.witnesses.map((witness) => ({
-    witness,
-    goals: goalsOf(witness, ground),
-    cost: scenarioCost(witness.scenario.steps),
+export function markupProbes(context: ProbeContext): Probe[] {
+  const candidates = context.transcripts.map((transcript) => ({
+    transcript,
+    goals: goalsOf(transcript, context),
+    cost: scenarioCost(transcript.scenario.steps),
   }));
   const goals = candidates.flatMap((candidate) => candidate.goals);
-  const untried = ground.routes.filter(
+  const untried = context.routes.filter(
     ({ id, body }) =>
       body?.kind !== "raw" &&
       body?.fields.some(({ type, sensitive }) => type === "text" && !sensitive) &&
@@ -62,21 +62,21 @@ export function markupProbes(ground: Ground): Probe[] {
     ...candidates
       .filter((candidate) => picked.has(candidate))
       .map(
-        ({ witness }): Probe => ({
+        ({ transcript }): Probe => ({
           kind: "markup",
-          subject: witness.scenario.id,
-          run: () => replayTainted(ground.rig, witness),
+          subject: transcript.scenario.id,
+          run: () => replayTainted(context.underTest, transcript),
         }),
       ),
-    ...untried.map(({ id }): Probe => ({ kind: "markup", subject: id, route: id, run: NO_SPECIMEN })),
+    ...untried.map(({ id }): Probe => ({ kind: "markup", subject: id, route: id, run: NO_START })),
   ];
 }
 
 /** The scenario's doings without its checks, which texts with markup in them would fail. */
-function doingsOf(witness: Witness): Step[] {
-  return witness.scenario.steps.flatMap((step, index): Step[] => {
+function doingsOf(transcript: Transcript): Step[] {
+  return transcript.scenario.steps.flatMap((step, index): Step[] => {
     if ("http" in step || "parallel" in step) {
-      const requests = acceptedIn(witness, index).map(({ spec }) => plainStep(spec));
+      const requests = acceptedIn(transcript, index).map(({ spec }) => plainStep(spec));
       return "within" in step ? [{ settle: true }, ...requests] : requests;
     }
     if ("calls" in step || "store" in step || "logs" in step) return [{ settle: true }, ...savesOf(step)];
@@ -95,67 +95,66 @@ type Seen = {
   refused: boolean;
 };
 
-function replayTainted(rig: Rig, witness: Witness): Promise<Outcome> {
-  const steps = doingsOf(witness);
+function replayTainted(underTest: AppUnderTest, transcript: Transcript): Promise<Outcome> {
+  const steps = doingsOf(transcript);
   const sightings: Sighting[] = [];
   const injection = Promise.withResolvers<true>();
   const note = (sighting: Sighting): void => {
     sightings.push(sighting);
     if (sighting.injected) injection.resolve(true);
   };
-  const browser = rig.browser && watching(rig.browser, note);
-  const mocks = lenientMocks(witness.scenario);
-  return inSession({ ...rig, browser }, { ...witness.scenario, steps, mocks }, async (session) => {
+  const browser = underTest.browser && watching(underTest.browser, note);
+  const mocks = lenientMocks(transcript.scenario);
+  return inPlayback({ ...underTest, browser }, { ...transcript.scenario, steps, mocks }, async (playback) => {
     const seen: Seen = { breaches: [], texts: new Set(), inTextField: false, cameBack: false, refused: false };
     let stoppedEarly = false;
     for (const step of steps) {
       if ("http" in step) {
-        await sendTainted(session, rig.blueprint, seen);
+        await sendTainted(playback, underTest.blueprint, seen);
         continue;
       }
       // What to look for on a page depends on which texts were taken, so the step is rewritten only now.
-      if ("browser" in step) step.browser = taintedActions(step, rig.blueprint, seen.texts);
+      if ("browser" in step) step.browser = taintedActions(step, underTest.blueprint, seen.texts);
       // Once markup has become an element, the step would wait in vain for its text.
-      stoppedEarly = await Promise.race([injection.promise, nextStepFails(session)]);
+      stoppedEarly = await Promise.race([injection.promise, nextStepFails(playback)]);
       if (stoppedEarly) break;
     }
-    const breaches = [...seen.breaches, ...pageBreaches(sightings, rig.blueprint)];
+    const breaches = [...seen.breaches, ...pageBreaches(sightings, underTest.blueprint)];
     if (seen.mangled && !seen.cameBack) breaches.push(seen.mangled);
-    const { scenario } = witness;
+    const { scenario } = transcript;
     if (breaches.length > 0) return { scenario, breaches, held: "" };
-    if (stoppedEarly && sightings.length === 0)
-      return { underived: "its steps did not get as far as showing the markup" };
+    if (stoppedEarly && sightings.length === 0) return { notRun: "its steps did not get as far as showing the markup" };
     if (seen.texts.size > 0) return { scenario, breaches, held: "The markup stayed text." };
     return seen.refused
       ? { scenario, breaches, held: "The fields refuse markup." }
-      : { underived: "no field was reached" };
+      : { notRun: "no field was reached" };
   });
 }
 
-async function sendTainted(session: Session, blueprint: Blueprint, seen: Seen): Promise<void> {
-  const plain = resolveNext(session);
-  if (!plain) return session.accept();
+async function sendTainted(playback: Playback, blueprint: Blueprint, seen: Seen): Promise<void> {
+  const plain = resolveNext(playback);
+  if (!plain) return playback.accept();
   const route = routeOf(blueprint, plain);
   for (const { request, names, texts } of [
     ...taintedVariants(plain, route),
     { request: plain, names: [], texts: [] },
   ]) {
-    const response = await session.send(request);
+    const response = await playback.send(request);
     const takesIt = isAccepted(response);
     if (takesIt) for (const text of texts) seen.texts.add(text);
     seen.inTextField ||=
       takesIt && (route?.body?.fields ?? []).some(({ name, type }) => type === "text" && names.includes(name));
     seen.refused ||= !takesIt && names.length > 0;
-    await inspect(session, { request, response, route }, seen);
-    if (takesIt || request === plain) return session.accept(response);
+    await inspect(playback, { request, response, route }, seen);
+    if (takesIt || request === plain) return playback.accept(response);
   }
 }
 
 type Answer = { request: ResolvedRequest; response: FullResponse; route: Route | undefined };
 
-async function inspect(session: Session, { request, response, route }: Answer, seen: Seen): Promise<void> {
+async function inspect(playback: Playback, { request, response, route }: Answer, seen: Seen): Promise<void> {
   const report = (expected: string): Promise<Breach> =>
-    breachOf(session, { change: `${MARKUP} after what people typed`, request, response, expected });
+    breachOf(playback, { change: `${MARKUP} after what people typed`, request, response, expected });
   const crash = crashIn(response, route);
   const injected = injectedInto(response);
   if (crash) seen.breaches.push(await report(crash));

@@ -1,12 +1,12 @@
 import type { WorldOptions } from "../../cloudflare/sandbox/types.ts";
 import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
-import { closing, type Rig } from "../lab.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
+import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import { openSession, type Session } from "../scenario/session.ts";
+import { type AppUnderTest, closing } from "../tools.ts";
 import { describeRequest, describeResponse } from "./alter.ts";
-import { costToReach, isAccepted, isConcurrent, type Sent, type Witness } from "./witness.ts";
+import { costToReach, isAccepted, isConcurrent, type Sent, type Transcript } from "./transcript.ts";
 
 export type ProbeKind =
   | "guard"
@@ -21,7 +21,7 @@ export type ProbeKind =
   | "leak";
 
 /** What probes start from. `routes` are the only ones that they may alter requests to. */
-export type Ground = { rig: Rig; dir: string; witnesses: Witness[]; routes: Route[] };
+export type ProbeContext = { underTest: AppUnderTest; dir: string; transcripts: Transcript[]; routes: Route[] };
 
 export type Breach = {
   change: string;
@@ -35,7 +35,7 @@ export type Breach = {
 
 export type Outcome =
   | { breaches: Breach[] /** What held, if nothing was breached. */; held: string; scenario?: Scenario }
-  | { underived: string };
+  | { notRun: string };
 
 export type Probe = {
   kind: ProbeKind;
@@ -46,51 +46,54 @@ export type Probe = {
   run: Outcome | (() => Promise<Outcome>);
 };
 
-export const NO_SPECIMEN = { underived: "no scenario sends it a request that succeeds" };
+export const NO_START = { notRun: "no scenario sends it a request that succeeds" };
 
-export const schemeOf = ({ blueprint }: Rig, route: Route): Scheme | undefined =>
+export const schemeOf = ({ blueprint }: AppUnderTest, route: Route): Scheme | undefined =>
   blueprint.schemes.find(({ name }) => name === route.scheme);
 
 /** The route's successful requests, the cheapest to reach first. */
-export function specimensOf({ witnesses }: Ground, route: Route): Sent[] {
-  return witnesses
+export function startsOf({ transcripts }: ProbeContext, route: Route): Sent[] {
+  return transcripts
     .flatMap(({ sent }) => sent)
     .filter(({ request, response }) => request.route === route.id && isAccepted(response))
     .sort((a, b) => costToReach(a) - costToReach(b));
 }
 
-export async function inSession<Result>(
-  rig: Rig,
+export async function inPlayback<Result>(
+  underTest: AppUnderTest,
   scenario: Scenario,
-  work: (session: Session) => Promise<Result>,
+  work: (playback: Playback) => Promise<Result>,
   adapt: (options: WorldOptions) => WorldOptions = (options) => options,
 ): Promise<Result> {
-  return closing(await openSession(scenario, { ...rig, open: (options) => rig.app.open(adapt(options)) }), work);
+  return closing(
+    await openPlayback(scenario, { ...underTest, open: (options) => underTest.app.open(adapt(options)) }),
+    work,
+  );
 }
 
-/** Runs what came before the specimen, and gives its request as it would now be sent. */
-export async function reach(session: Session, { scenario, index, instance }: Sent): Promise<ResolvedRequest> {
-  await session.runUntil(index);
+/** Runs what came before the start, and gives its request as it would now be sent. */
+export async function reach(playback: Playback, { scenario, index, instance }: Sent): Promise<ResolvedRequest> {
+  await playback.runUntil(index);
   const step = scenario.steps[index];
-  if (step && "within" in step) await session.world.settle();
+  if (step && "within" in step) await playback.world.settle();
   const before = step && isConcurrent(step) ? 0 : instance;
-  for (let earlier = 0; earlier < before; earlier++) await session.send(session.resolve(earlier));
-  return session.resolve(instance);
+  for (let earlier = 0; earlier < before; earlier++) await playback.send(playback.resolve(earlier));
+  return playback.resolve(instance);
 }
 
-/** Replays a scenario up to the specimen, in a world of its own. */
+/** Replays a scenario up to the start, in a world of its own. */
 export function replay(
-  rig: Rig,
-  specimen: Sent,
-  work: (session: Session, request: ResolvedRequest) => Promise<Outcome>,
+  underTest: AppUnderTest,
+  start: Sent,
+  work: (playback: Playback, request: ResolvedRequest) => Promise<Outcome>,
 ): Promise<Outcome> {
-  return inSession(rig, specimen.scenario, async (session) => ({
-    scenario: specimen.scenario,
-    ...(await work(session, await reach(session, specimen))),
+  return inPlayback(underTest, start.scenario, async (playback) => ({
+    scenario: start.scenario,
+    ...(await work(playback, await reach(playback, start))),
   }));
 }
 
-export type Attempt = {
+export type Alteration = {
   change: string;
   request: ResolvedRequest;
   /** What should have happened instead, or undefined when the answer is sound. */
@@ -102,13 +105,13 @@ export type Attempt = {
 /** A finding shows no more than these, so there is no use in looking further. */
 export const BREACHES_SHOWN = 3;
 
-export async function attemptAll(session: Session, attempts: readonly Attempt[]): Promise<Breach[]> {
+export async function tryAlterations(playback: Playback, attempts: readonly Alteration[]): Promise<Breach[]> {
   const breaches: Breach[] = [];
   for (const { change, request, judge, mayHangUp } of attempts) {
     try {
-      const response = await session.send(request);
+      const response = await playback.send(request);
       const expected = judge(response);
-      if (expected) breaches.push(await breachOf(session, { change, request, response, expected }));
+      if (expected) breaches.push(await breachOf(playback, { change, request, response, expected }));
     } catch (error) {
       if (!(error instanceof ScenarioFailed)) throw error;
       const { code, summary, log } = error.failure;
@@ -122,24 +125,24 @@ export async function attemptAll(session: Session, attempts: readonly Attempt[])
 
 type Evidence = { change: string; request: ResolvedRequest; response: FullResponse; expected: string };
 
-export async function breachOf(session: Session, { change, request, response, expected }: Evidence): Promise<Breach> {
-  const log = response.status >= 500 ? (await session.world.logs()).slice(-1).map(({ text }) => text) : [];
+export async function breachOf(playback: Playback, { change, request, response, expected }: Evidence): Promise<Breach> {
+  const log = response.status >= 500 ? (await playback.world.logs()).slice(-1).map(({ text }) => text) : [];
   return { change, request: describeRequest(request), expected, actual: describeResponse(response), log };
 }
 
 /** The next step's request, or undefined when it needs a value that an altered step before it did not bring. */
-export function resolveNext(session: Session): ResolvedRequest | undefined {
+export function resolveNext(playback: Playback): ResolvedRequest | undefined {
   try {
-    return session.resolve();
+    return playback.resolve();
   } catch (error) {
     if (error instanceof ScenarioFailed) return undefined;
     throw error;
   }
 }
 
-export async function nextStepFails(session: Session): Promise<boolean> {
+export async function nextStepFails(playback: Playback): Promise<boolean> {
   try {
-    await session.runUntil(session.position + 1);
+    await playback.runUntil(playback.position + 1);
     return false;
   } catch (error) {
     if (error instanceof ScenarioFailed) return true;

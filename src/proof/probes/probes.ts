@@ -12,12 +12,12 @@ import { hibernationProbes } from "./hibernation.ts";
 import { leakProbes } from "./leak.ts";
 import { markupProbes } from "./markup.ts";
 import { outsiderProbes } from "./outsider.ts";
-import { BREACHES_SHOWN, type Breach, type Ground, type Outcome, type Probe, type ProbeKind } from "./probe.ts";
+import { BREACHES_SHOWN, type Breach, type Outcome, type Probe, type ProbeContext, type ProbeKind } from "./probe.ts";
 import { raceProbes } from "./race.ts";
 import { restartProbes } from "./restart.ts";
 import { unsetSecretProbes } from "./unset-secret.ts";
 
-const KINDS: Record<ProbeKind, { derive(ground: Ground): Probe[]; rule: string; remedy: string }> = {
+const KINDS: Record<ProbeKind, { derive(context: ProbeContext): Probe[]; rule: string; remedy: string }> = {
   // First, since it is the slowest: it alone uses the browser.
   markup: {
     derive: markupProbes,
@@ -77,10 +77,10 @@ const KINDS: Record<ProbeKind, { derive(ground: Ground): Probe[]; rule: string; 
 
 const idOf = ({ kind, subject }: Probe): string => `${kind.replace("_", "-")}-${subject}`;
 
-async function outcomeOf({ run }: Probe, { rig }: Ground): Promise<Outcome> {
+async function outcomeOf({ run }: Probe, { underTest }: ProbeContext): Promise<Outcome> {
   if (typeof run !== "function") return run;
   try {
-    return await rig.queue(run);
+    return await underTest.queue(run);
   } catch (error) {
     if (error instanceof FactoryError && error.kind === "failed") {
       return {
@@ -89,7 +89,7 @@ async function outcomeOf({ run }: Probe, { rig }: Ground): Promise<Outcome> {
       };
     }
     if (!(error instanceof ScenarioFailed)) throw error;
-    return { underived: `its replay stopped at step ${error.failure.step} (${clip(error.failure.summary, 160)})` };
+    return { notRun: `its replay stopped at step ${error.failure.step} (${clip(error.failure.summary, 160)})` };
   }
 }
 
@@ -120,17 +120,17 @@ function findingOf(probe: Probe, { breaches, scenario }: Extract<Outcome, { brea
 
 /** Runs every probe that the blueprint calls for on the routes with these ids. */
 export async function runProbes(
-  setup: Omit<Ground, "routes"> & { routes: readonly string[] },
+  setup: Omit<ProbeContext, "routes"> & { routes: readonly string[] },
 ): Promise<Pick<Proof, "findings" | "probes" | "notes">> {
-  const ground = { ...setup, routes: setup.rig.blueprint.routes.filter(({ id }) => setup.routes.includes(id)) };
-  const derived = Object.values(KINDS).flatMap(({ derive }) => derive(ground));
-  const ran = await allEnded(derived.map(async (probe) => ({ probe, outcome: await outcomeOf(probe, ground) })));
+  const context = { ...setup, routes: setup.underTest.blueprint.routes.filter(({ id }) => setup.routes.includes(id)) };
+  const derived = Object.values(KINDS).flatMap(({ derive }) => derive(context));
+  const ran = await allEnded(derived.map(async (probe) => ({ probe, outcome: await outcomeOf(probe, context) })));
   const findings: Finding[] = [];
   const probes: ProbeResult[] = [];
   const notes: string[] = [];
   for (const { probe, outcome } of ran) {
-    if ("underived" in outcome) {
-      notes.push(`The probe ${idOf(probe)} did not run: ${outcome.underived}.`);
+    if ("notRun" in outcome) {
+      notes.push(`The probe ${idOf(probe)} did not run: ${outcome.notRun}.`);
       continue;
     }
     const passed = outcome.breaches.length === 0;

@@ -1,8 +1,8 @@
 import type { Route } from "../../domain/blueprint.ts";
-import type { Rig } from "../lab.ts";
+import type { AppUnderTest } from "../tools.ts";
 import { describeRequest } from "./alter.ts";
-import { type Ground, inSession, NO_SPECIMEN, type Outcome, type Probe, reach, specimensOf } from "./probe.ts";
-import type { Sent } from "./witness.ts";
+import { inPlayback, NO_START, type Outcome, type Probe, type ProbeContext, reach, startsOf } from "./probe.ts";
+import type { Sent } from "./transcript.ts";
 
 const AT_ONCE = 5;
 
@@ -16,21 +16,21 @@ const tellsRepeats = ({ method, statuses }: Route): boolean =>
   (statuses.some((status) => REPEAT_REFUSALS.includes(status)) ||
     (statuses.includes(200) && statuses.some((status) => CREATIONS.includes(status))));
 
-export function raceProbes(ground: Ground): Probe[] {
+export function raceProbes(context: ProbeContext): Probe[] {
   // With KV alone, no code can let exactly one caller win.
-  if (!ground.rig.blueprint.bindings.some(({ kind }) => kind === "d1" || kind === "durable_object")) return [];
-  return ground.routes.filter(tellsRepeats).map((route) => {
-    const specimens = specimensOf(ground, route).filter(({ response }) => response.status !== 204);
+  if (!context.underTest.blueprint.bindings.some(({ kind }) => kind === "d1" || kind === "durable_object")) return [];
+  return context.routes.filter(tellsRepeats).map((route) => {
+    const starts = startsOf(context, route).filter(({ response }) => response.status !== 204);
     // The request that the scenario later sees refused is the one that uses something up.
-    const specimen = specimens.find((sent) => isLaterRefused(ground, sent)) ?? specimens[0];
-    const run = specimen ? () => race(ground.rig, specimen) : NO_SPECIMEN;
+    const start = starts.find((sent) => isLaterRefused(context, sent)) ?? starts[0];
+    const run = start ? () => race(context.underTest, start) : NO_START;
     return { kind: "race", subject: route.id, route: route.id, run };
   });
 }
 
-const isLaterRefused = ({ witnesses }: Ground, { scenario, index, spec, response }: Sent): boolean =>
-  witnesses
-    .filter((witness) => witness.scenario === scenario)
+const isLaterRefused = ({ transcripts }: ProbeContext, { scenario, index, spec, response }: Sent): boolean =>
+  transcripts
+    .filter((transcript) => transcript.scenario === scenario)
     .flatMap(({ sent }) => sent)
     .some(
       (later) =>
@@ -46,27 +46,27 @@ const tally = (statuses: readonly number[]): string =>
     .join(", ");
 
 /** Requests at the same moment must not win more often than the same requests one after another. */
-async function race(rig: Rig, specimen: Sent): Promise<Outcome> {
-  const { scenario, response } = specimen;
+async function race(underTest: AppUnderTest, start: Sent): Promise<Outcome> {
+  const { scenario, response } = start;
   const wins = (statuses: readonly number[]): number => statuses.filter((status) => status === response.status).length;
   const crashes = (statuses: readonly number[]): boolean => statuses.includes(500);
   const held = { scenario, breaches: [], held: `${AT_ONCE} at once ended as ${AT_ONCE} in turn do.` };
 
-  const together = await inSession(rig, scenario, async (session) => {
-    const request = await reach(session, specimen);
-    const answers = await session.world.withSlowStorage(() =>
-      Promise.all(Array.from({ length: AT_ONCE }, () => session.send(request))),
+  const together = await inPlayback(underTest, scenario, async (playback) => {
+    const request = await reach(playback, start);
+    const answers = await playback.world.withSlowStorage(() =>
+      Promise.all(Array.from({ length: AT_ONCE }, () => playback.send(request))),
     );
     const statuses = answers.map(({ status }) => status);
-    const log = crashes(statuses) ? (await session.world.logs()).slice(-1).map(({ text }) => text) : [];
+    const log = crashes(statuses) ? (await playback.world.logs()).slice(-1).map(({ text }) => text) : [];
     return { request, statuses, log };
   });
   if (wins(together.statuses) <= 1 && !crashes(together.statuses)) return held;
 
-  const inTurn = await inSession(rig, scenario, async (session) => {
-    const request = await reach(session, specimen);
+  const inTurn = await inPlayback(underTest, scenario, async (playback) => {
+    const request = await reach(playback, start);
     const statuses: number[] = [];
-    while (statuses.length < AT_ONCE) statuses.push((await session.send(request)).status);
+    while (statuses.length < AT_ONCE) statuses.push((await playback.send(request)).status);
     return statuses;
   });
   const limited = inTurn.some(

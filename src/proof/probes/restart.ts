@@ -1,10 +1,10 @@
 import type { Route } from "../../domain/blueprint.ts";
 import type { Scenario, Step } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
-import type { Rig } from "../lab.ts";
 import { runScenario } from "../scenario/runner.ts";
-import { type Ground, type Outcome, type Probe, specimensOf } from "./probe.ts";
-import { isAccepted, isRead, type Sent } from "./witness.ts";
+import type { AppUnderTest } from "../tools.ts";
+import { type Outcome, type Probe, type ProbeContext, startsOf } from "./probe.ts";
+import { isAccepted, isRead, type Sent } from "./transcript.ts";
 
 const STORES = ["d1", "kv", "r2", "durable_object"];
 
@@ -14,13 +14,13 @@ type Candidate = { write: Sent; until: number; readsBack: boolean };
 /** A restart ends sockets, and a page may be holding one. */
 const holdsConnection = (step: Step): boolean => "ws" in step || "browser" in step;
 
-function candidatesFor(ground: Ground, route: Route): Candidate[] {
+function candidatesFor(context: ProbeContext, route: Route): Candidate[] {
   // What a rate limiter has counted is not promised to last.
-  const limits = ground.rig.blueprint.bindings.some(({ kind }) => kind === "rate_limit");
-  return specimensOf(ground, route).flatMap((write) => {
+  const limits = context.underTest.blueprint.bindings.some(({ kind }) => kind === "rate_limit");
+  return startsOf(context, route).flatMap((write) => {
     const { steps } = write.scenario;
     const connects = steps.findIndex(holdsConnection);
-    const later = (ground.witnesses.find(({ scenario }) => scenario === write.scenario)?.sent ?? []).filter(
+    const later = (context.transcripts.find(({ scenario }) => scenario === write.scenario)?.sent ?? []).filter(
       ({ index }) => index > write.index && (connects < 0 || index < connects),
     );
     const read = later.find(({ request, response }) => isRead(request) && isAccepted(response));
@@ -32,29 +32,31 @@ function candidatesFor(ground: Ground, route: Route): Candidate[] {
 
 const costOf = ({ write, until }: Candidate): number => scenarioCost(write.scenario.steps.slice(0, until + 1));
 
-export function restartProbes(ground: Ground): Probe[] {
-  if (!ground.rig.blueprint.bindings.some(({ kind }) => STORES.includes(kind))) return [];
-  return ground.routes
+export function restartProbes(context: ProbeContext): Probe[] {
+  if (!context.underTest.blueprint.bindings.some(({ kind }) => STORES.includes(kind))) return [];
+  return context.routes
     .filter(({ method }) => method !== "GET")
     .map((route) => {
-      const [best] = candidatesFor(ground, route)
+      const [best] = candidatesFor(context, route)
         .filter(({ write }) => !isRead(write.request))
         .sort((a, b) => Number(b.readsBack) - Number(a.readsBack) || costOf(a) - costOf(b));
-      const run = best ? () => restartAfter(ground.rig, best) : { underived: "no scenario makes a request after it" };
+      const run = best
+        ? () => restartAfter(context.underTest, best)
+        : { notRun: "no scenario makes a request after it" };
       return { kind: "restart", subject: route.id, route: route.id, run };
     });
 }
 
-async function restartAfter(rig: Rig, { write, until }: Candidate): Promise<Outcome> {
+async function restartAfter(underTest: AppUnderTest, { write, until }: Candidate): Promise<Outcome> {
   const { scenario, index } = write;
   const withPause = (...pause: Step[]): Scenario => ({
     ...scenario,
     steps: scenario.steps.slice(0, until + 1).toSpliced(index + 1, 0, ...pause),
   });
-  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), rig);
+  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), underTest);
   if (!failure) return { scenario, breaches: [], held: "The scenario still passed with a restart after it." };
-  if ((await runScenario(withPause({ settle: true }), rig)).failure) {
-    return { underived: `${scenario.id} depends on work that is still pending` };
+  if ((await runScenario(withPause({ settle: true }), underTest)).failure) {
+    return { notRun: `${scenario.id} depends on work that is still pending` };
   }
   const breach = {
     change: `the Worker restarted after step ${index + 1} (${write.spec.http})`,

@@ -1,76 +1,81 @@
-import { inScratchFolder, type Rig } from "../lab.ts";
+import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import type { Session } from "../scenario/session.ts";
+import { type AppUnderTest, inScratchFolder } from "../tools.ts";
 import { fieldsOf, withField, withHeaders } from "./alter.ts";
 import { type Credential, credentialIn } from "./credentials.ts";
 import { admittedTo, NOTHINGS } from "./guard.ts";
-import { attemptAll, type Ground, inSession, type Outcome, type Probe, replay, specimensOf } from "./probe.ts";
-import { costToReach, isAccepted, type Sent } from "./witness.ts";
+import { inPlayback, type Outcome, type Probe, type ProbeContext, replay, startsOf, tryAlterations } from "./probe.ts";
+import { costToReach, isAccepted, type Sent } from "./transcript.ts";
 
 type Door = {
   subject: string;
   secret: string;
-  specimen: Sent;
+  start: Sent;
   credential(request: ResolvedRequest): Credential | undefined;
 };
 
 /** The places where a caller shows a secret: each scheme that has one, and each open route that takes one in a field. */
-function doorsOf(ground: Ground): Door[] {
-  const { blueprint } = ground.rig;
+function doorsOf(context: ProbeContext): Door[] {
+  const { blueprint } = context.underTest;
   const guarded = blueprint.schemes.flatMap((scheme) =>
-    ground.routes
+    context.routes
       .filter((route) => route.scheme === scheme.name)
       .flatMap((route) =>
-        admittedTo(ground, route, scheme).map((specimen) => ({
+        admittedTo(context, route, scheme).map((start) => ({
           subject: scheme.name,
           secret: scheme.secret ?? "",
-          specimen,
+          start,
           credential: (request: ResolvedRequest) => credentialIn(request, route, scheme),
         })),
       ),
   );
-  const open = ground.routes
+  const open = context.routes
     .filter((route) => !route.scheme)
-    .flatMap((route) => specimensOf(ground, route))
+    .flatMap((route) => startsOf(context, route))
     .filter(({ response }) => response.status < 300 || response.setCookies.length > 0)
-    .flatMap((specimen) =>
-      Object.entries(specimen.spec.json ?? specimen.spec.form ?? specimen.spec.multipart ?? {}).map(
-        ([name, value]) => ({
-          subject: specimen.request.route,
-          secret: /^\{\{\s*secret\.(\w+)\s*\}\}$/.exec(String(value))?.[1] ?? "",
-          specimen,
-          credential: (request: ResolvedRequest) => ({
-            value: String(new Map(fieldsOf(request)).get(name)),
-            replace: (other: string | undefined) => withField(request, name, other),
-          }),
+    .flatMap((start) =>
+      Object.entries(start.spec.json ?? start.spec.form ?? start.spec.multipart ?? {}).map(([name, value]) => ({
+        subject: start.request.route,
+        secret: /^\{\{\s*secret\.(\w+)\s*\}\}$/.exec(String(value))?.[1] ?? "",
+        start,
+        credential: (request: ResolvedRequest) => ({
+          value: String(new Map(fieldsOf(request)).get(name)),
+          replace: (other: string | undefined) => withField(request, name, other),
         }),
-      ),
+      })),
     );
   const needed = blueprint.secrets
     .filter(({ kind, optional }) => kind === "token" && !optional)
     .map(({ name }) => name);
   const doors = [...guarded, ...open]
     .filter(({ secret }) => needed.includes(secret))
-    .sort((a, b) => costToReach(a.specimen) - costToReach(b.specimen));
+    .sort((a, b) => costToReach(a.start) - costToReach(b.start));
   return [...Map.groupBy(doors, ({ subject, secret }) => `${subject} ${secret}`).values()].flatMap((same) =>
     same.slice(0, 1),
   );
 }
 
-export function unsetSecretProbes(ground: Ground): Probe[] {
-  return doorsOf(ground).map((door) => ({
+export function unsetSecretProbes(context: ProbeContext): Probe[] {
+  return doorsOf(context).map((door) => ({
     kind: "unset_secret",
     subject: `${door.subject}-${door.secret.toLowerCase().replaceAll("_", "-")}`,
-    route: door.specimen.request.route,
+    route: door.start.request.route,
     run: () =>
-      replay(ground.rig, door.specimen, (session, request) => withoutSecret(ground.rig, door, session, request)),
+      replay(context.underTest, door.start, (playback, request) =>
+        withoutSecret(context.underTest, door, playback, request),
+      ),
   }));
 }
 
-function withoutSecret(rig: Rig, door: Door, filled: Session, request: ResolvedRequest): Promise<Outcome> {
-  const { specimen, secret } = door;
+function withoutSecret(
+  underTest: AppUnderTest,
+  door: Door,
+  filled: Playback,
+  request: ResolvedRequest,
+): Promise<Outcome> {
+  const { start, secret } = door;
   const credential = door.credential(request);
-  const success = specimen.response;
+  const success = start.response;
   // Any way of failing is a closed door, and so is a form that is shown again without the cookie that it gave.
   const judge = (response: FullResponse): string | undefined =>
     isAccepted(response) &&
@@ -79,18 +84,18 @@ function withoutSecret(rig: Rig, door: Door, filled: Session, request: ResolvedR
       ? `a refusal: while ${secret} is unset, nobody gets in`
       : undefined;
   return inScratchFolder(async (from) => {
-    if (!credential) return { underived: "its replay carried no credential" };
+    if (!credential) return { notRun: "its replay carried no credential" };
     await filled.world.snapshot(from);
-    return inSession(
-      rig,
-      specimen.scenario,
-      async (session) => {
+    return inPlayback(
+      underTest,
+      start.scenario,
+      async (playback) => {
         const attempts = NOTHINGS.map(([change, value]) => {
           const forged = credential.replace(value);
-          const origin = forged.headers.origin && new URL(session.world.url).origin;
+          const origin = forged.headers.origin && new URL(playback.world.url).origin;
           return { change: `${secret} unset, and ${change}`, request: withHeaders(forged, { origin }), judge };
         });
-        return { breaches: await attemptAll(session, attempts), held: `Nobody got in while ${secret} was unset.` };
+        return { breaches: await tryAlterations(playback, attempts), held: `Nobody got in while ${secret} was unset.` };
       },
       ({ secrets: { [secret]: _unset, ...secrets }, now: _now, ...options }) => ({ ...options, secrets, from }),
     );

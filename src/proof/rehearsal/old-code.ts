@@ -4,16 +4,21 @@ import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
-import { type FileContents, writeFiles } from "../../store/trees.ts";
-import { closing, inScratchFolder, type Lab, type Rig } from "../lab.ts";
+import { type FileContents, writeFiles } from "../../store/files/trees.ts";
 import { startFinding } from "../report.ts";
 import { runScenario } from "../scenario/runner.ts";
+import { type AppUnderTest, closing, inScratchFolder, type ProofTools } from "../tools.ts";
 
 /**
  * Why the earlier code fails on the new schema, where it runs during a deploy and after a rollback.
  * `files` is the earlier version with the new migrations added.
  */
-export function oldCodeBreaks(lab: Lab, old: Rig, spec: AppSpec, files: FileContents): Promise<string[]> {
+export function oldCodeBreaks(
+  tools: ProofTools,
+  old: AppUnderTest,
+  spec: AppSpec,
+  files: FileContents,
+): Promise<string[]> {
   const reasonFor = async (scenario: Scenario, migrated: LoadedApp): Promise<string[]> => {
     const { failure } = await runScenario(scenario, { ...old, app: migrated });
     // What already failed on its own schema is not the migration's doing.
@@ -25,13 +30,13 @@ export function oldCodeBreaks(lab: Lab, old: Rig, spec: AppSpec, files: FileCont
     writeFiles(dir, files);
     let migrated: LoadedApp;
     try {
-      migrated = await lab.sandbox.load(dir);
+      migrated = await tools.sandbox.load(dir);
     } catch (error) {
       return [`It does not start: ${startFinding(error).message}`];
     }
     return closing(migrated, async () => {
       const scenarios = spec.scenarios.filter((scenario) => scenario.kind !== "upgrade" && !needsBrowser(scenario));
-      return (await allEnded(scenarios.map((scenario) => lab.queue(() => reasonFor(scenario, migrated))))).flat();
+      return (await allEnded(scenarios.map((scenario) => tools.queue(() => reasonFor(scenario, migrated))))).flat();
     });
   });
 }

@@ -7,11 +7,11 @@ import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { storageLosses, storedRecords } from "../../rules/storage-loss.ts";
-import { readFolder } from "../../store/trees.ts";
-import { closing, type Lab, type Rig } from "../lab.ts";
+import { readFolder } from "../../store/files/trees.ts";
 import { startFinding } from "../report.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
-import { openSession } from "../scenario/session.ts";
+import { openPlayback } from "../scenario/playback.ts";
+import { type AppUnderTest, closing, type ProofTools } from "../tools.ts";
 import type { Subject } from "../types.ts";
 import { changedMigrations, migrationsOf } from "./migrations.ts";
 import { oldCodeBreaks } from "./old-code.ts";
@@ -19,8 +19,8 @@ import { oldCodeBreaks } from "./old-code.ts";
 type Previous = Omit<Subject, "seed">;
 
 type Setup = {
-  lab: Lab;
-  rig: Rig;
+  tools: ProofTools;
+  underTest: AppUnderTest;
   subject: Subject;
   previous: Previous;
   /** Runs an upgrade scenario, which starts on the earlier version. */
@@ -39,7 +39,7 @@ function upgradesAhead(earlier: AppSpec, { scenarios, vision }: AppSpec): Scenar
 
 /** Plays the deploy through: the earlier version's data under the new code, and its code on the new schema. */
 export async function rehearse(setup: Setup): Promise<Rehearsed> {
-  const { lab, rig, subject, previous } = setup;
+  const { tools, underTest, subject, previous } = setup;
   const oldFiles = readFolder(previous.dir);
   const accepted = migrationsOf(oldFiles);
   const proposed = migrationsOf(readFolder(subject.dir));
@@ -49,7 +49,7 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
 
   let earlier: LoadedApp;
   try {
-    earlier = await lab.sandbox.load(previous.dir);
+    earlier = await tools.sandbox.load(previous.dir);
   } catch (error) {
     const message = `The upgrade was not rehearsed, as the earlier version does not start: ${startFinding(error).message}`;
     const hint = "Mend the earlier version by hand, check it with workerwright verify, and build again.";
@@ -61,28 +61,28 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
     };
   }
   return closing(earlier, async () => {
-    const oldRig = { ...rig, app: earlier, blueprint: previous.spec.blueprint };
+    const oldUnderTest = { ...underTest, app: earlier, blueprint: previous.spec.blueprint };
     const upgrades = upgradesAhead(previous.spec, subject.spec);
     const [{ findings, notes, permittedLoss }, scenarios, breaks] = await allEnded([
-      rig.queue(() => compareAcrossUpgrade(oldRig, setup)),
+      underTest.queue(() => compareAcrossUpgrade(oldUnderTest, setup)),
       allEnded(upgrades.map((scenario) => setup.run(scenario, earlier))),
-      migrates ? oldCodeBreaks(lab, oldRig, previous.spec, { ...oldFiles, ...added }) : [],
+      migrates ? oldCodeBreaks(tools, oldUnderTest, previous.spec, { ...oldFiles, ...added }) : [],
     ]);
     const rehearsal = { permittedLoss, oldCodeBreaks: breaks };
     return { findings: [...rewritten, ...findings], notes, scenarios, rehearsal };
   });
 }
 
-async function compareAcrossUpgrade(old: Rig, { rig, subject, previous }: Setup): Promise<Comparison> {
+async function compareAcrossUpgrade(old: AppUnderTest, { underTest, subject, previous }: Setup): Promise<Comparison> {
   const seed = previous.spec.scenarios.find(({ kind }) => kind === "seed");
   if (!seed) {
     const notes = ["The earlier version has no seed scenario, so no data was carried through the upgrade."];
     return { findings: [], notes, permittedLoss: [] };
   }
-  const session = await openSession(seed, { ...old, open: (options) => old.app.open(options) });
-  return closing(session, async ({ world }) => {
+  const playback = await openPlayback(seed, { ...old, open: (options) => old.app.open(options) });
+  return closing(playback, async ({ world }) => {
     const notes: string[] = [];
-    await session.runUntil().catch((error: unknown) => {
+    await playback.runUntil().catch((error: unknown) => {
       if (!(error instanceof ScenarioFailed)) throw error;
       const { step, summary } = error.failure;
       notes.push(`The earlier version's seed stopped at step ${step}, so the rehearsal had less data: ${summary}`);
@@ -93,7 +93,7 @@ async function compareAcrossUpgrade(old: Rig, { rig, subject, previous }: Setup)
       notes.push("The earlier version's seed stored nothing, so the rehearsal had no data to compare.");
     }
     try {
-      await world.upgrade(rig.app);
+      await world.upgrade(underTest.app);
     } catch (error) {
       if (!(error instanceof FactoryError)) throw error;
       const finding = startFinding(error);

@@ -3,9 +3,9 @@ import { allEnded } from "../../domain/all-ended.ts";
 import type { SabotageResult, ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { needsBrowser, scenarioUses } from "../../rules/scenario/uses.ts";
-import { readFolder, writeFiles } from "../../store/trees.ts";
-import { closing, inScratchFolder, type Lab, type Rig } from "../lab.ts";
+import { readFolder, writeFiles } from "../../store/files/trees.ts";
 import { runScenario } from "../scenario/runner.ts";
+import { type AppUnderTest, closing, inScratchFolder, type ProofTools } from "../tools.ts";
 import type { Subject } from "../types.ts";
 import { type Baseline, type Break, breaksOf, watchersOf } from "./breaks.ts";
 import { BREAK_VARIABLE, wireBreaks } from "./wiring.ts";
@@ -18,25 +18,25 @@ type Options = {
 
 /** Breaks a copy of the app in each way, and names the first scenario that notices. */
 export function sabotage(
-  lab: Lab,
+  tools: ProofTools,
   { dir, spec, seed }: Subject,
   { only, verified }: Options,
 ): Promise<SabotageResult[]> {
   const { blueprint } = spec;
   return inScratchFolder(async (copy) => {
     writeFiles(copy, wireBreaks(readFolder(dir), blueprint, breaksOf(blueprint, [])));
-    return closing(await lab.sandbox.load(copy), async (app) => {
-      const rig: Rig = { app, blueprint, seed, browser: lab.browser, queue: lab.queue };
-      const baselines = await passing(rig, spec.scenarios, verified);
+    return closing(await tools.sandbox.load(copy), async (app) => {
+      const underTest: AppUnderTest = { app, blueprint, seed, browser: tools.browser, queue: tools.queue };
+      const baselines = await passing(underTest, spec.scenarios, verified);
       const breaks = breaksOf(blueprint, baselines).filter(({ id }) => !only || only.includes(id));
       const results = await allEnded(
         breaks.map(async (broken) => ({
           ...broken,
-          caughtBy: await firstToNotice(rig, broken, watchersOf(broken, blueprint, baselines)),
+          caughtBy: await firstToNotice(underTest, broken, watchersOf(broken, blueprint, baselines)),
         })),
       );
       // With the browser waived, a break that a page's scenario might have noticed is untried, not unnoticed.
-      const waived = lab.browser ? [] : spec.scenarios.filter(needsBrowser);
+      const waived = tools.browser ? [] : spec.scenarios.filter(needsBrowser);
       const routes = waived.flatMap((scenario) => scenarioUses(scenario, blueprint).routes);
       return results.filter(
         ({ kind, target, caughtBy }) => caughtBy !== null || kind !== "blank_answer" || !routes.includes(target),
@@ -46,28 +46,38 @@ export function sabotage(
 }
 
 /** A scenario that fails anyway would seem to notice every break. */
-async function passing(rig: Rig, scenarios: Scenario[], verified: Options["verified"]): Promise<Baseline[]> {
+async function passing(
+  underTest: AppUnderTest,
+  scenarios: Scenario[],
+  verified: Options["verified"],
+): Promise<Baseline[]> {
   const baselines = await allEnded(
     scenarios.map(async (scenario) => ({
       scenario,
-      result: verified?.find(({ id }) => id === scenario.id) ?? (await rig.queue(() => runScenario(scenario, rig))),
+      result:
+        verified?.find(({ id }) => id === scenario.id) ??
+        (await underTest.queue(() => runScenario(scenario, underTest))),
     })),
   );
   return baselines.filter(({ result }) => result.status === "passed");
 }
 
-async function firstToNotice(rig: Rig, broken: Break, watchers: readonly Scenario[]): Promise<string | null> {
+async function firstToNotice(
+  underTest: AppUnderTest,
+  broken: Break,
+  watchers: readonly Scenario[],
+): Promise<string | null> {
   const app: LoadedApp = {
     open: (options) =>
-      rig.app.open(
+      underTest.app.open(
         broken.kind === "drop_writes"
           ? { ...options, dropWrites: broken.target }
           : { ...options, secrets: { ...options.secrets, [BREAK_VARIABLE]: broken.id } },
       ),
-    close: () => rig.app.close(),
+    close: () => underTest.app.close(),
   };
   for (const scenario of watchers) {
-    const { status } = await rig.queue(() => runScenario(scenario, { ...rig, app }));
+    const { status } = await underTest.queue(() => runScenario(scenario, { ...underTest, app }));
     if (status === "failed") return scenario.id;
   }
   return null;

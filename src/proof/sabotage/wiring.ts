@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Blueprint, splitExportRef } from "../../domain/blueprint.ts";
-import type { FileContents } from "../../store/trees.ts";
+import type { FileContents } from "../../store/files/trees.ts";
 import type { Break } from "./breaks.ts";
 
 /** The variable that names a world's break, so that one load of the app serves them all. */

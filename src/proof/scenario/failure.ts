@@ -1,7 +1,7 @@
 import type { ScenarioFailure } from "../../domain/proof.ts";
 import type { Mismatch } from "../../rules/scenario/matchers.ts";
 
-/** Ends a scenario. The session adds the step and the Worker's log on the way out. */
+/** Ends a scenario. The playback adds the step and the Worker's log on the way out. */
 export class ScenarioFailed extends Error {
   readonly failure: ScenarioFailure;
 

@@ -6,32 +6,32 @@ import { durationMs, type Scope } from "../../rules/scenario/templates.ts";
 import { capture, describeResponse, responseMismatch, tallyMismatch } from "./expectations.ts";
 import { mismatchFailure, ScenarioFailed } from "./failure.ts";
 import { describeRequest, type FullResponse, type ResolvedRequest, resolveRequest } from "./request.ts";
-import type { Stage } from "./stage.ts";
+import type { ScenarioState } from "./state.ts";
 
 type Answered = { spec: RequestSpec; request: ResolvedRequest; response: FullResponse; scope: Scope };
 
 const POLLS = 4;
 
-export const resolveOn = (stage: Stage, spec: RequestSpec, scope: Scope = stage.scope()): ResolvedRequest =>
-  resolveRequest(spec, scope, (actor, path) => stage.identity(actor, path));
+export const resolveOn = (state: ScenarioState, spec: RequestSpec, scope: Scope = state.scope()): ResolvedRequest =>
+  resolveRequest(spec, scope, (actor, path) => state.identity(actor, path));
 
-async function ask(stage: Stage, spec: RequestSpec, scope: Scope, company = 1): Promise<Answered> {
-  const request = resolveOn(stage, spec, scope);
-  return { spec, request, scope, response: await stage.send(request, company) };
+async function ask(state: ScenarioState, spec: RequestSpec, scope: Scope, company = 1): Promise<Answered> {
+  const request = resolveOn(state, spec, scope);
+  return { spec, request, scope, response: await state.send(request, company) };
 }
 
 /** Saves and keeps what a request asks for. Returns the first value that the response lacks. */
-export function remember(stage: Stage, spec: RequestSpec, response: FullResponse): Mismatch | undefined {
-  if (spec.keep) stage.kept.set(spec.keep, response);
+export function remember(state: ScenarioState, spec: RequestSpec, response: FullResponse): Mismatch | undefined {
+  if (spec.keep) state.kept.set(spec.keep, response);
   const missing = Object.entries(spec.save ?? {}).filter(([name, from]) => {
-    const value = capture(from, response, stage.scope());
-    if (value !== undefined) stage.variables.set(name, value);
+    const value = capture(from, response, state.scope());
+    if (value !== undefined) state.variables.set(name, value);
     return value === undefined;
   });
   return missing.map(([name, from]) => ({ path: `save.${name}`, expected: show(from), actual: "nothing" }))[0];
 }
 
-function refuseUndeclared({ blueprint }: Stage, { request, response }: Answered): void {
+function refuseUndeclared({ blueprint }: ScenarioState, { request, response }: Answered): void {
   const route = blueprint?.routes.find(({ id }) => id === request.route);
   const declared = blueprint && route ? declaredStatuses(route, blueprint) : undefined;
   if (declared ? declared.includes(response.status) : !blueprint || response.status < 500) return;
@@ -44,57 +44,57 @@ function refuseUndeclared({ blueprint }: Stage, { request, response }: Answered)
   });
 }
 
-function check(stage: Stage, answered: Answered, isTallied: boolean): void {
+function check(state: ScenarioState, answered: Answered, isTallied: boolean): void {
   const { spec, request, response, scope } = answered;
-  refuseUndeclared(stage, answered);
-  const unsaved = remember(stage, { ...spec, keep: undefined }, response);
+  refuseUndeclared(state, answered);
+  const unsaved = remember(state, { ...spec, keep: undefined }, response);
   const mismatch =
-    responseMismatch(spec.expect ?? {}, response, scope, stage.kept) ?? (isTallied ? undefined : unsaved);
+    responseMismatch(spec.expect ?? {}, response, scope, state.kept) ?? (isTallied ? undefined : unsaved);
   if (mismatch) {
     const actual = `${mismatch.actual}\nThe whole answer: ${describeResponse(response)}`;
     throw mismatchFailure({ ...mismatch, actual }, describeRequest(request));
   }
-  if (spec.keep) stage.kept.set(spec.keep, response);
+  if (spec.keep) state.kept.set(spec.keep, response);
 }
 
 /** Waits on the world's clock, not the real one, so that a long `within` costs no more than a short one. */
-async function poll(stage: Stage, spec: RequestSpec, withinMs: number): Promise<void> {
+async function poll(state: ScenarioState, spec: RequestSpec, withinMs: number): Promise<void> {
   for (let round = 0; ; round++) {
-    await stage.settle();
-    const answered = await ask(stage, spec, stage.scope());
+    await state.settle();
+    const answered = await ask(state, spec, state.scope());
     try {
-      return check(stage, answered, false);
+      return check(state, answered, false);
     } catch (error) {
       const mayChange = error instanceof ScenarioFailed && error.failure.code === "expectation_failed";
       if (!mayChange || round === POLLS) throw error;
     }
-    await stage.drive((world) => world.advance(Math.ceil(withinMs / POLLS)));
-    await stage.setting.transport.pause(50);
+    await state.drive((world) => world.advance(Math.ceil(withinMs / POLLS)));
+    await state.setting.transport.pause(50);
   }
 }
 
-export async function runRequests(stage: Stage, step: StepOf<"http" | "parallel">): Promise<void> {
+export async function runRequests(state: ScenarioState, step: StepOf<"http" | "parallel">): Promise<void> {
   const specs = requestsOf(step);
   const tally = step.expect?.tally;
   const answers: Answered[] = [];
   if ("parallel" in step || step.together) {
-    const scope = stage.scope();
-    const askAll = (): Promise<Answered[]> => Promise.all(specs.map((spec) => ask(stage, spec, scope, specs.length)));
-    answers.push(...(await stage.setting.world.withSlowStorage(askAll)));
-    for (const answered of answers) check(stage, answered, tally !== undefined);
+    const scope = state.scope();
+    const askAll = (): Promise<Answered[]> => Promise.all(specs.map((spec) => ask(state, spec, scope, specs.length)));
+    answers.push(...(await state.setting.world.withSlowStorage(askAll)));
+    for (const answered of answers) check(state, answered, tally !== undefined);
   } else if (step.within) {
-    for (const spec of specs) await poll(stage, spec, durationMs(step.within));
+    for (const spec of specs) await poll(state, spec, durationMs(step.within));
   } else {
     for (const spec of specs) {
-      const answered = await ask(stage, spec, stage.scope());
-      check(stage, answered, tally !== undefined);
+      const answered = await ask(state, spec, state.scope());
+      check(state, answered, tally !== undefined);
       answers.push(answered);
     }
   }
   const [first] = answers;
   if (!tally || !first) return;
   const responses = answers.map(({ response }) => response);
-  const mismatch = tallyMismatch(tally, responses, first.scope, stage.kept);
+  const mismatch = tallyMismatch(tally, responses, first.scope, state.kept);
   if (mismatch)
     throw mismatchFailure(mismatch, `${answers.length} requests, the first: ${describeRequest(first.request)}`);
 }

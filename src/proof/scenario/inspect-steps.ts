@@ -5,7 +5,7 @@ import { roundsOf } from "../../rules/scenario/steps.ts";
 import { isRecord } from "../../rules/scenario/templates.ts";
 import { asHeaderMatchers, captureFrom } from "./expectations.ts";
 import { mismatchFailure } from "./failure.ts";
-import type { Stage } from "./stage.ts";
+import type { ScenarioState } from "./state.ts";
 
 function refuse(mismatch: Mismatch | undefined): void {
   if (mismatch) throw mismatchFailure(mismatch);
@@ -23,15 +23,15 @@ function withPlainHeaders(matcher: Json): Json {
   );
 }
 
-export async function checkCalls(stage: Stage, step: StepOf<"calls">): Promise<void> {
-  await stage.settle();
-  for (const round of roundsOf(step)) checkRound(stage, round);
+export async function checkCalls(state: ScenarioState, step: StepOf<"calls">): Promise<void> {
+  await state.settle();
+  for (const round of roundsOf(step)) checkRound(state, round);
 }
 
 /** Checks the calls that fit `where`, and saves from the latest of them. */
-function checkRound(stage: Stage, step: StepOf<"calls">): void {
-  const all = stage.setting.mocks.callsTo(step.calls);
-  const scope = { ...stage.scope(), bodies: new Map(all.map(({ view, bytes }) => [view, bytes])) };
+function checkRound(state: ScenarioState, step: StepOf<"calls">): void {
+  const all = state.setting.mocks.callsTo(step.calls);
+  const scope = { ...state.scope(), bodies: new Map(all.map(({ view, bytes }) => [view, bytes])) };
   const where = withPlainHeaders(step.where ?? {});
   const calls = all.map(({ view }) => view).filter((view) => !findMismatch(where, view, scope, "where"));
   const counted = `${all.length} calls in all${step.where ? `, of which ${calls.length} fit ${show(where)}` : ""}`;
@@ -39,7 +39,7 @@ function checkRound(stage: Stage, step: StepOf<"calls">): void {
     const value = captureFrom(calls.at(-1), from, scope);
     const actual = `nothing (${counted}). The latest: ${show(calls.at(-1) ?? all.at(-1)?.view ?? null)}`;
     if (value === undefined) throw mismatchFailure({ path: `save.${name}`, expected: show(from), actual });
-    stage.variables.set(name, value);
+    state.variables.set(name, value);
   }
   if (step.expect === undefined) return;
   const mismatch = findMismatch(withPlainHeaders(step.expect), calls, scope, `calls.${step.calls}`);
@@ -62,15 +62,15 @@ function recordsIn(dump: StorageDump, { store, table }: StepOf<"store">): unknow
 const textsIn = (value: unknown): string[] =>
   typeof value === "object" && value !== null ? Object.entries(value).flat().flatMap(textsIn) : [String(value)];
 
-export async function checkStore(stage: Stage, step: StepOf<"store">): Promise<void> {
-  await stage.settle();
-  const records = recordsIn(await stage.drive((world) => world.dump()), step);
+export async function checkStore(state: ScenarioState, step: StepOf<"store">): Promise<void> {
+  await state.settle();
+  const records = recordsIn(await state.drive((world) => world.dump()), step);
   const actual = { count: records.length, text: records.flatMap(textsIn).join("\n") };
-  refuse(findMismatch(step.expect as Json, actual, stage.scope(), `store.${step.table ?? step.store}`));
+  refuse(findMismatch(step.expect as Json, actual, state.scope(), `store.${step.table ?? step.store}`));
 }
 
-export async function checkLogs(stage: Stage, step: StepOf<"logs">): Promise<void> {
-  await stage.settle();
-  const lines = await stage.drive((world) => world.logs());
-  refuse(findMismatch(step.expect, lines.map(({ text }) => text).join("\n"), stage.scope(), "logs"));
+export async function checkLogs(state: ScenarioState, step: StepOf<"logs">): Promise<void> {
+  await state.settle();
+  const lines = await state.drive((world) => world.logs());
+  refuse(findMismatch(step.expect, lines.map(({ text }) => text).join("\n"), state.scope(), "logs"));
 }

@@ -3,14 +3,14 @@ import type { Exchange, ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { ScenarioFailed } from "./failure.ts";
+import { openPlayback, type Playback, type PlaybackOptions } from "./playback.ts";
 import { describeBody } from "./request.ts";
-import { openSession, type Session, type SessionOptions } from "./session.ts";
-import type { Traffic } from "./stage.ts";
+import type { Traffic } from "./state.ts";
 
 /** Called once a scenario has passed, while its world is still open. */
-type Inspect = (session: Session) => Promise<void>;
+type Inspect = (playback: Playback) => Promise<void>;
 
-export type RunOptions = Pick<SessionOptions, "blueprint" | "seed" | "browser" | "screenshotDir"> & {
+export type RunOptions = Pick<PlaybackOptions, "blueprint" | "seed" | "browser" | "screenshotDir"> & {
   app: LoadedApp;
   /** The earlier version, on which an `upgrade` scenario starts. */
   previous?: LoadedApp;
@@ -33,22 +33,22 @@ function toExchange({ step, request, response }: Traffic): Exchange {
 }
 
 /** Plays a scenario once, from start to end. */
-export async function play(scenario: Scenario, options: SessionOptions, inspect?: Inspect): Promise<ScenarioResult> {
-  const session = await openSession(scenario, options);
+export async function play(scenario: Scenario, options: PlaybackOptions, inspect?: Inspect): Promise<ScenarioResult> {
+  const playback = await openPlayback(scenario, options);
   try {
-    const failure = await session.runUntil().then(
+    const failure = await playback.runUntil().then(
       () => undefined,
       (error) => (error instanceof ScenarioFailed ? error.failure : Promise.reject(error)),
     );
-    const exchanges = [...Map.groupBy(session.traffic, ({ step }) => step).values()]
+    const exchanges = [...Map.groupBy(playback.traffic, ({ step }) => step).values()]
       .flatMap((traffic) => traffic.slice(-EXCHANGES_PER_STEP))
       .map(toExchange);
-    const result = { id: scenario.id, exchanges, screenshots: session.screenshots };
+    const result = { id: scenario.id, exchanges, screenshots: playback.screenshots };
     if (failure) return { ...result, status: "failed", failure };
-    await inspect?.(session);
+    await inspect?.(playback);
     return { ...result, status: "passed" };
   } finally {
-    await session.close();
+    await playback.close();
   }
 }
 

@@ -4,7 +4,7 @@ import { asText, durationMs, fillValue } from "../../rules/scenario/templates.ts
 import { mismatchFailure, ScenarioFailed } from "./failure.ts";
 import { withDeadline } from "./patience.ts";
 import { parseJson, resolveHeaders, resolvePath } from "./request.ts";
-import type { Stage } from "./stage.ts";
+import type { ScenarioState } from "./state.ts";
 import type { Socket } from "./transport.ts";
 
 type SocketStep = StepOf<"ws">;
@@ -25,24 +25,24 @@ const describeMessages = (messages: readonly string[]): string =>
 /** A scenario's named WebSockets. */
 export class Sockets {
   readonly #lines = new Map<string, Line>();
-  readonly #stage: Stage;
+  readonly #state: ScenarioState;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(state: ScenarioState) {
+    this.#state = state;
   }
 
   async run(step: SocketStep): Promise<void> {
-    const stage = this.#stage;
+    const state = this.#state;
     if (step.open !== undefined && !(await this.#open(step, step.open))) return;
     const line = this.#lines.get(step.ws);
     if (!line) throw new ScenarioFailed({ code: "socket_closed", summary: `Socket ${step.ws} is not open.` });
     if (step.send !== undefined) {
       this.#requireOpen(step, line);
-      line.socket.send(asText(fillValue(step.send, stage.scope())));
+      line.socket.send(asText(fillValue(step.send, state.scope())));
     }
     const { status, closed, ...message } = step.expect ?? {};
     if (Object.keys(message).length > 0) await this.#receive(step, line, message as Json);
-    else if (step.open !== undefined || step.send !== undefined) await stage.setting.transport.pause(QUIET_MS);
+    else if (step.open !== undefined || step.send !== undefined) await state.setting.transport.pause(QUIET_MS);
     if (closed && !(await this.#eventually(step, () => !line.socket.isOpen()))) {
       throw mismatchFailure({ path: `socket ${step.ws}`, expected: "closed", actual: "open" });
     }
@@ -58,11 +58,11 @@ export class Sockets {
 
   /** False when the app refused the socket, as the step expects. */
   async #open(step: SocketStep, target: string): Promise<boolean> {
-    const scope = this.#stage.scope();
+    const scope = this.#state.scope();
     const path = resolvePath(target.replace(/^GET /, ""), scope);
-    const identity = this.#stage.identity(step.as ?? DEFAULT_ACTOR, path);
+    const identity = this.#state.identity(step.as ?? DEFAULT_ACTOR, path);
     const headers = resolveHeaders([{ origin: scope.origin }, identity, step.headers ?? {}], scope);
-    const connecting = this.#stage.setting.transport.connect(scope.origin + path, headers);
+    const connecting = this.#state.setting.transport.connect(scope.origin + path, headers);
     const socket = await withDeadline(`Opening ${path}`, 20_000, connecting);
     if (typeof socket !== "number") {
       this.#lines.get(step.ws)?.socket.drop();
@@ -82,16 +82,16 @@ export class Sockets {
   async #eventually(step: SocketStep, holds: () => boolean): Promise<boolean> {
     for (let tick = 0; tick < TICKS_IN_ALL && !holds(); tick++) {
       if (tick === TICKS_BEFORE_ADVANCING) {
-        await this.#stage.settle();
-        await this.#stage.drive((world) => world.advance(durationMs(step.within ?? "2s")));
+        await this.#state.settle();
+        await this.#state.drive((world) => world.advance(durationMs(step.within ?? "2s")));
       }
-      await this.#stage.setting.transport.pause(TICK_MS);
+      await this.#state.setting.transport.pause(TICK_MS);
     }
     return holds();
   }
 
   async #receive(step: SocketStep, line: Line, expected: Json): Promise<void> {
-    const scope = this.#stage.scope();
+    const scope = this.#state.scope();
     const unread = (): string[] => line.socket.messages.slice(line.read);
     const fits = (text: string): boolean => !findMismatch(expected, { text, json: parseJson(text) ?? null }, scope, "");
     if (!(await this.#eventually(step, () => unread().some(fits)))) {
@@ -104,9 +104,9 @@ export class Sockets {
 
   async #requireSilence(step: SocketStep, line: Line, ms: number): Promise<void> {
     if (step.open !== undefined) line.seen = line.socket.messages.length;
-    await this.#stage.settle();
-    await this.#stage.drive((world) => world.advance(ms));
-    await this.#stage.setting.transport.pause(QUIET_MS);
+    await this.#state.settle();
+    await this.#state.drive((world) => world.advance(ms));
+    await this.#state.setting.transport.pause(QUIET_MS);
     const heard = line.socket.messages.slice(line.seen);
     if (heard.length > 0) {
       throw mismatchFailure({ path: `socket ${step.ws}`, expected: "no message", actual: describeMessages(heard) });

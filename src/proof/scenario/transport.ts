@@ -9,7 +9,7 @@ import { encodeBody, type FullResponse, parseJson, type ResolvedRequest } from "
 
 export type Socket = { messages: string[]; isOpen(): boolean; send(text: string): void; drop(): void };
 
-/** How a session reaches an app: over the network, or in this process for a stand-in. */
+/** How a playback reaches an app: over the network, or in this process for a stand-in. */
 export interface Transport {
   send(origin: string, request: ResolvedRequest, signal: AbortSignal): Promise<FullResponse>;
   /** Gives the open socket, or the status with which the app refused it. */

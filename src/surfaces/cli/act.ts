@@ -1,12 +1,12 @@
 import { InvalidArgumentError } from "commander";
-import type { Session } from "./session.ts";
+import type { Invocation } from "./invocation.ts";
 
 /**
- * Turns a handler into a Commander action. The handler gets the session, then the command's arguments and options,
+ * Turns a handler into a Commander action. The handler gets the cli, then the command's arguments and options,
  * and returns the exit code.
  */
 export type Act = <Args extends unknown[]>(
-  handler: (session: Session, ...args: Args) => Promise<number>,
+  handler: (cli: Invocation, ...args: Args) => Promise<number>,
 ) => (...args: Args) => Promise<void>;
 
 function numberOption(expected: string, accepts: (value: number) => boolean): (text: string) => number {

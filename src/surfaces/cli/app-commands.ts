@@ -1,22 +1,19 @@
 import type { Command } from "commander";
 import { type Act, portOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
-import type { Session } from "./session.ts";
+import type { Invocation } from "./invocation.ts";
 
-async function verify(session: Session, app: string, { seed }: { seed?: string }): Promise<number> {
+async function verify(cli: Invocation, app: string, { seed }: { seed?: string }): Promise<number> {
   const { renderVerification } = await import("./render/proof.ts");
-  const verification = await session.call("app_verify", { app, seed, browser: session.browser });
-  session.show(verification, renderVerification);
+  const verification = await cli.call("app_verify", { app, seed, browser: cli.browser });
+  cli.show(verification, renderVerification);
   return verification.passed ? EXIT.done : EXIT.failed;
 }
 
-async function preview(session: Session, app: string, { port }: { port?: number }): Promise<number> {
+async function preview(cli: Invocation, app: string, { port }: { port?: number }): Promise<number> {
   const serving = (url: string): void =>
-    session.show(
-      { app, url },
-      (shown, look) => `${shown.app} is at ${look.paint("busy", shown.url)} (Ctrl-C stops it)`,
-    );
-  await session.call("app_preview", { app, port }, { serving });
+    cli.show({ app, url }, (shown, look) => `${shown.app} is at ${look.paint("busy", shown.url)} (Ctrl-C stops it)`);
+  await cli.call("app_preview", { app, port }, { serving });
   return EXIT.done;
 }
 

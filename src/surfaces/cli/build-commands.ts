@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { appArgument } from "../../operations/command-line.ts";
+import { appArgument } from "../../operations/views/command-line.ts";
 import { type Act, countOption, dollarsOption, repeatedOption } from "./act.ts";
 import { conclude } from "./conclude.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation } from "./invocation.ts";
 import { blocks, hang, section } from "./render/look.ts";
 import { runSummary } from "./render/run.ts";
 import { commandRow } from "./render/words.ts";
-import type { Session } from "./session.ts";
 
 type BuildFlags = {
   spec?: string[];
@@ -23,15 +23,15 @@ const REPLAY_NOTICE =
   "This demo is a replay: a model's recorded answers stand in for a live one, so it needs no key and costs nothing. " +
   "Every gate, hook and scenario really runs.";
 
-async function demo(session: Session, name: string | undefined): Promise<number> {
-  session.note(`${REPLAY_NOTICE}\n`);
-  const run = await session.call("demo_run", { name, browser: session.browser });
-  if (run.status !== "ready") return conclude(session, run);
-  session.show(run, (shown, look) =>
+async function demo(cli: Invocation, name: string | undefined): Promise<number> {
+  cli.note(`${REPLAY_NOTICE}\n`);
+  const run = await cli.call("demo_run", { name, browser: cli.browser });
+  if (run.status !== "ready") return conclude(cli, run);
+  cli.show(run, (shown, look) =>
     blocks(
       runSummary(shown, look),
       section(look, "See it", [
-        commandRow(look, "  Try the app   ", look.command("preview", appArgument(session.settings, shown.appDir))),
+        commandRow(look, "  Try the app   ", look.command("preview", appArgument(cli.settings, shown.appDir))),
         commandRow(look, "  Read its proof", look.command("report", shown.id)),
       ]),
       section(look, "Build your own", [
@@ -48,9 +48,9 @@ async function demo(session: Session, name: string | undefined): Promise<number>
   return EXIT.done;
 }
 
-async function build(session: Session, vision: string, { spec, maxCost, ...flags }: BuildFlags): Promise<number> {
-  const input = { ...flags, vision, specs: spec, maxCostUsd: maxCost, browser: session.browser };
-  return conclude(session, await session.call("run_start", input), flags);
+async function build(cli: Invocation, vision: string, { spec, maxCost, ...flags }: BuildFlags): Promise<number> {
+  const input = { ...flags, vision, specs: spec, maxCostUsd: maxCost, browser: cli.browser };
+  return conclude(cli, await cli.call("run_start", input), flags);
 }
 
 export const modelOption = (): Option => new Option("--model <spec>", "provider/model, relay or replay:FILE");

@@ -3,9 +3,9 @@ import type { OutputOf } from "../../operations/table.ts";
 import { type Act, repeatedOption } from "./act.ts";
 import { maxCostOption, maxTokensOption } from "./build-commands.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation } from "./invocation.ts";
 import { type Look, table } from "./render/look.ts";
 import { mark } from "./render/words.ts";
-import type { Session } from "./session.ts";
 
 type EvalFlags = {
   quick?: boolean;
@@ -26,16 +26,16 @@ function renderDoctor({ checks }: OutputOf<"doctor">, look: Look): string {
   return table(look, rows, "").join("\n");
 }
 
-async function doctor(session: Session): Promise<number> {
-  const result = await session.call("doctor", {});
-  session.show(result, renderDoctor);
+async function doctor(cli: Invocation): Promise<number> {
+  const result = await cli.call("doctor", {});
+  cli.show(result, renderDoctor);
   return result.ok ? EXIT.done : EXIT.unavailable;
 }
 
-async function evaluate(session: Session, { vision, maxCost, ...flags }: EvalFlags): Promise<number> {
-  const { renderEvals } = await import("../../workflows/evals/render.ts");
-  const result = await session.call("eval_run", { ...flags, visions: vision, maxCostUsd: maxCost });
-  session.show(result, (shown) => renderEvals(shown).trimEnd());
+async function evaluate(cli: Invocation, { vision, maxCost, ...flags }: EvalFlags): Promise<number> {
+  const { renderEvals } = await import("../../evals/render.ts");
+  const result = await cli.call("eval_run", { ...flags, visions: vision, maxCostUsd: maxCost });
+  cli.show(result, (shown) => renderEvals(shown).trimEnd());
   return result.passed ? EXIT.done : EXIT.failed;
 }
 

@@ -1,50 +1,50 @@
 import { type Command, Option } from "commander";
 import { DEPLOY_ENVS, type DeployEnv } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
-import type { ApprovalView } from "../../operations/deploy-view.ts";
+import type { ApprovalView } from "../../operations/deploy/view.ts";
 import type { OutputOf } from "../../operations/table.ts";
 import { person } from "../human/person.ts";
 import type { Act } from "./act.ts";
 import { conclude } from "./conclude.ts";
 import { renderApproval, renderDiff, renderDryRun } from "./deploy-render.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation } from "./invocation.ts";
 import { mark } from "./render/words.ts";
 import { plainData, plainText } from "./sanitize.ts";
-import type { Session } from "./session.ts";
 
 type RequestFlags = { env: DeployEnv; dryRun?: boolean };
 
 const prompts = () => import("./deploy-prompt.ts");
 
-async function finish(session: Session, app: string, { run, plan }: OutputOf<"deploy_request">): Promise<number> {
+async function finish(cli: Invocation, app: string, { run, plan }: OutputOf<"deploy_request">): Promise<number> {
   if (!run) {
-    session.show(plan, (shown, look) => (shown ? renderDryRun(shown, plainText(app), look) : ""));
+    cli.show(plan, (shown, look) => (shown ? renderDryRun(shown, plainText(app), look) : ""));
     return EXIT.done;
   }
   // Where no approval shows them, the warnings are given here.
-  if (run.status === "deployed") for (const warning of plan?.warnings ?? []) session.note(warning);
-  return conclude(session, run);
+  if (run.status === "deployed") for (const warning of plan?.warnings ?? []) cli.note(warning);
+  return conclude(cli, run);
 }
 
-async function deploy(session: Session, app: string, { env, dryRun }: RequestFlags): Promise<number> {
-  const input = { app, browser: session.browser };
-  if (env === "production" || dryRun || !session.isInteractive()) {
-    return finish(session, app, await session.call("deploy_request", { ...input, env, dryRun }));
+async function deploy(cli: Invocation, app: string, { env, dryRun }: RequestFlags): Promise<number> {
+  const input = { app, browser: cli.browser };
+  if (env === "production" || dryRun || !cli.isInteractive()) {
+    return finish(cli, app, await cli.call("deploy_request", { ...input, env, dryRun }));
   }
-  const { plan } = await session.call("deploy_request", { app, env, dryRun: true });
+  const { plan } = await cli.call("deploy_request", { app, env, dryRun: true });
   const { askSecrets, openPrompt } = await prompts();
-  const prompt = openPrompt(session.terminal);
-  const secrets = plan && (await askSecrets(prompt, session.terminal, plan).finally(prompt.close));
+  const prompt = openPrompt(cli.terminal);
+  const secrets = plan && (await askSecrets(prompt, cli.terminal, plan).finally(prompt.close));
   if (!secrets) return EXIT.interrupted;
-  return finish(session, app, await session.call("deploy_staging", { ...input, secrets }));
+  return finish(cli, app, await cli.call("deploy_staging", { ...input, secrets }));
 }
 
-async function rollback(session: Session, app: string, flags: RequestFlags): Promise<number> {
-  return finish(session, app, await session.call("rollback_request", { app, ...flags }));
+async function rollback(cli: Invocation, app: string, flags: RequestFlags): Promise<number> {
+  return finish(cli, app, await cli.call("rollback_request", { app, ...flags }));
 }
 
 /** Undefined when the person leaves the request open. */
-async function askToApprove({ terminal, errLook }: Session, view: ApprovalView) {
+async function askToApprove({ terminal, errLook }: Invocation, view: ApprovalView) {
   const { askSecrets, openPrompt } = await prompts();
   const shown = plainData(view);
   terminal.err.line(`${renderApproval(shown, errLook)}\n`);
@@ -66,34 +66,31 @@ async function askToApprove({ terminal, errLook }: Session, view: ApprovalView) 
   }
 }
 
-async function approve(session: Session, runId: string | undefined): Promise<number> {
-  if (!session.terminal.stdin.isTTY || !session.terminal.err.stream.isTTY) {
+async function approve(cli: Invocation, runId: string | undefined): Promise<number> {
+  if (!cli.terminal.stdin.isTTY || !cli.terminal.err.stream.isTTY) {
     throw new FactoryError("input", {
       code: "terminal_required",
       message: "Only a person at a terminal can approve a deploy, and this is not a terminal.",
       hint: "Run `workerwright approve` yourself, with nothing piped in. No flag or variable stands in for that.",
     });
   }
-  const view = await session.call("deploy_approval", { runId, diff: true });
+  const view = await cli.call("deploy_approval", { runId, diff: true });
   const decision = { runId: view.runId, digest: view.digest, by: `${person()} at a terminal` };
   // A request that is not open takes no answer. The operation says why, and logs a time-out.
-  const answer = view.state === "waiting" ? await askToApprove(session, view) : { typedName: "" };
-  if (answer) return conclude(session, await session.call("deploy_approve", { ...decision, ...answer }));
-  session.note("Nothing was approved.");
-  return conclude(session, await session.call("run_status", { runId: view.runId }));
+  const answer = view.state === "waiting" ? await askToApprove(cli, view) : { typedName: "" };
+  if (answer) return conclude(cli, await cli.call("deploy_approve", { ...decision, ...answer }));
+  cli.note("Nothing was approved.");
+  return conclude(cli, await cli.call("run_status", { runId: view.runId }));
 }
 
-async function reject(session: Session, runId: string | undefined, { reason }: { reason?: string }): Promise<number> {
-  return conclude(
-    session,
-    await session.call("deploy_reject", { runId, by: `${person()} on the command line`, reason }),
-  );
+async function reject(cli: Invocation, runId: string | undefined, { reason }: { reason?: string }): Promise<number> {
+  return conclude(cli, await cli.call("deploy_reject", { runId, by: `${person()} on the command line`, reason }));
 }
 
-async function setSecret(session: Session, app: string, name: string, { env }: RequestFlags): Promise<number> {
-  const value = await (await prompts()).readSecret(session.terminal, name);
-  const result = await session.call("secret_set", { app, name, env, value });
-  session.show(result, (shown, look) => `${mark(look, "done")} ${shown.name} is set on ${shown.worker}`);
+async function setSecret(cli: Invocation, app: string, name: string, { env }: RequestFlags): Promise<number> {
+  const value = await (await prompts()).readSecret(cli.terminal, name);
+  const result = await cli.call("secret_set", { app, name, env, value });
+  cli.show(result, (shown, look) => `${mark(look, "done")} ${shown.name} is set on ${shown.worker}`);
   return EXIT.done;
 }
 

@@ -3,8 +3,8 @@ import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DeployPlan } from "../../domain/deploy.ts";
+import type { Terminal } from "./invocation.ts";
 import { plainText } from "./sanitize.ts";
-import type { Terminal } from "./session.ts";
 
 const PASTE_MS = 100;
 

@@ -1,5 +1,5 @@
 import type { DeployPlan } from "../../domain/deploy.ts";
-import type { ApprovalView } from "../../operations/deploy-view.ts";
+import type { ApprovalView } from "../../operations/deploy/view.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./render/look.ts";
 import { mark, plural } from "./render/words.ts";
 

@@ -1,14 +1,14 @@
 import { type Command, CommanderError } from "commander";
 import { FactoryError, faultOf } from "../../domain/errors.ts";
-import { retypeHint } from "../../operations/command-line.ts";
+import { retypeHint } from "../../operations/views/command-line.ts";
 import type { Act } from "./act.ts";
 import { EXIT, EXIT_FOR_FAULT } from "./exit-codes.ts";
+import type { GlobalFlags, Terminal } from "./invocation.ts";
 import { type OutputStream, openOutput } from "./output.ts";
 import { createProgram } from "./program.ts";
 import { lookOf } from "./render/look.ts";
 import { faultLines } from "./render/words.ts";
 import { plainData, plainText, safeJson } from "./sanitize.ts";
-import type { GlobalFlags, Terminal } from "./session.ts";
 
 /** The part of `process` that a command uses. */
 export type Host = {
@@ -74,8 +74,8 @@ async function runCommandLine(argv: string[], terminal: Terminal): Promise<numbe
   const act: Act =
     (handler) =>
     async (...args) => {
-      const { openSession } = await import("./session.ts");
-      exitCode = await handler(openSession(terminal, program.opts<GlobalFlags>()), ...args);
+      const { openInvocation } = await import("./invocation.ts");
+      exitCode = await handler(openInvocation(terminal, program.opts<GlobalFlags>()), ...args);
     };
   const program = createProgram(terminal, act);
   try {

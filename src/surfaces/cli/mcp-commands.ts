@@ -8,7 +8,7 @@ import type { Settings } from "../../domain/settings.ts";
 import type { Host } from "../mcp/host.ts";
 import { type Act, portOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
-import type { Session } from "./session.ts";
+import type { Invocation } from "./invocation.ts";
 
 type Options = { http?: boolean; host?: string; port?: number; app?: string; workspace?: string };
 
@@ -18,20 +18,20 @@ const usage = (message: string): FactoryError =>
   new FactoryError("input", { code: "usage", message, hint: "See: workerwright mcp --help" });
 
 /** Some clients start their servers in a folder of their own choosing. */
-async function settingsIn({ settings, terminal }: Session, workspace: string | undefined): Promise<Settings> {
+async function settingsIn({ settings, terminal }: Invocation, workspace: string | undefined): Promise<Settings> {
   if (workspace === undefined) return settings;
   const folder = resolve(settings.cwd, workspace);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw usage(`${folder} is not a folder.`);
-  const { loadSettings } = await import("../../store/settings.ts");
+  const { loadSettings } = await import("../../store/settings/settings.ts");
   return loadSettings({ verbose: settings.verbose }, folder, terminal.env);
 }
 
-async function overHttp(session: Session, host: Host, options: Options): Promise<void> {
+async function overHttp(cli: Invocation, host: Host, options: Options): Promise<void> {
   const { serveOnHttp } = await import("../mcp/http.ts");
   const given = host.settings.env.WORKERWRIGHT_MCP_TOKEN?.trim();
   const token = given ?? randomBytes(24).toString("base64url");
   const server = await serveOnHttp(host, { token, port: options.port ?? DEFAULT_PORT, address: options.host });
-  session.show({ url: server.url, ...(!given && { token }) }, (shown) =>
+  cli.show({ url: server.url, ...(!given && { token }) }, (shown) =>
     [
       `Serving MCP at ${shown.url} (Ctrl-C stops it; builds go on).`,
       shown.token
@@ -39,17 +39,17 @@ async function overHttp(session: Session, host: Host, options: Options): Promise
         : "The bearer token is WORKERWRIGHT_MCP_TOKEN.",
     ].join("\n"),
   );
-  if (!session.terminal.signal.aborted) await once(session.terminal.signal, "abort");
+  if (!cli.terminal.signal.aborted) await once(cli.terminal.signal, "abort");
   await server.close();
 }
 
-async function mcp(session: Session, options: Options): Promise<number> {
+async function mcp(cli: Invocation, options: Options): Promise<number> {
   if (!options.http && (options.host ?? options.port) !== undefined) throw usage("--host and --port need --http.");
   if (options.host?.trim() === "") throw usage("--host needs an address.");
   const { openHost } = await import("../mcp/host.ts");
-  const host = openHost({ settings: await settingsIn(session, options.workspace), app: options.app });
-  if (options.http) await overHttp(session, host, options).finally(host.close);
-  else await (await import("../mcp/stdio.ts")).serveOnStdio(host, session.terminal.signal);
+  const host = openHost({ settings: await settingsIn(cli, options.workspace), app: options.app });
+  if (options.http) await overHttp(cli, host, options).finally(host.close);
+  else await (await import("../mcp/stdio.ts")).serveOnStdio(host, cli.terminal.signal);
   return EXIT.done;
 }
 

@@ -1,16 +1,16 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { packagePath } from "../../domain/package-root.ts";
-import { launcherOf } from "../../operations/command-line.ts";
+import { launcherOf } from "../../operations/views/command-line.ts";
 import type { Act } from "./act.ts";
 import { addAppCommands } from "./app-commands.ts";
 import { addBuildCommands } from "./build-commands.ts";
 import { addCheckCommands } from "./check-commands.ts";
 import { addDeployCommands } from "./deploy-commands.ts";
+import type { Terminal } from "./invocation.ts";
 import { addMcpCommands } from "./mcp-commands.ts";
 import { addReadCommands } from "./read-commands.ts";
 import { addRelayCommands } from "./relay-commands.ts";
-import type { Terminal } from "./session.ts";
 import { addSteerCommands } from "./steer-commands.ts";
 import { addUiCommands } from "./ui-commands.ts";
 

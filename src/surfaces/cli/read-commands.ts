@@ -3,12 +3,12 @@ import type { OutputOf } from "../../operations/table.ts";
 import type { RunView } from "../../operations/views/run-view.ts";
 import { type Act, countOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation } from "./invocation.ts";
 import { logLine } from "./render/events.ts";
 import { bullets, type Look } from "./render/look.ts";
 import { renderRun, renderRuns } from "./render/run.ts";
 import { mark, plural } from "./render/words.ts";
 import { safeJson } from "./sanitize.ts";
-import type { Session } from "./session.ts";
 import { writeHtmlReport } from "./ui-commands.ts";
 
 type ReportFlags = { diffs?: boolean; html?: string };
@@ -16,28 +16,28 @@ type LogFlags = { type?: string; task?: string; search?: string; follow?: boolea
 
 const LINES_PER_WRITE = 500;
 
-async function runs(session: Session, { limit = Number.POSITIVE_INFINITY }: { limit?: number }): Promise<number> {
+async function runs(cli: Invocation, { limit = Number.POSITIVE_INFINITY }: { limit?: number }): Promise<number> {
   const found: RunView[] = [];
   let cursor: string | undefined;
   do {
-    const page = await session.call("run_list", { cursor, limit: Math.min(limit - found.length, 100) });
+    const page = await cli.call("run_list", { cursor, limit: Math.min(limit - found.length, 100) });
     found.push(...page.items);
-    for (const { id, error } of page.unreadable) session.note(`Run ${id} cannot be read. ${error.message}`);
+    for (const { id, error } of page.unreadable) cli.note(`Run ${id} cannot be read. ${error.message}`);
     cursor = page.nextCursor ?? undefined;
   } while (cursor && found.length < limit);
-  session.show(found, renderRuns);
+  cli.show(found, renderRuns);
   return EXIT.done;
 }
 
-async function status(session: Session, runId: string | undefined): Promise<number> {
-  session.show(await session.call("run_status", { runId }), renderRun);
+async function status(cli: Invocation, runId: string | undefined): Promise<number> {
+  cli.show(await cli.call("run_status", { runId }), renderRun);
   return EXIT.done;
 }
 
-async function report(session: Session, runId: string | undefined, { diffs, html }: ReportFlags): Promise<number> {
-  if (html !== undefined) return writeHtmlReport(session, runId, html);
+async function report(cli: Invocation, runId: string | undefined, { diffs, html }: ReportFlags): Promise<number> {
+  if (html !== undefined) return writeHtmlReport(cli, runId, html);
   const { renderReport } = await import("./render/report.ts");
-  session.show(await session.call("run_report", { runId, diffs }), renderReport);
+  cli.show(await cli.call("run_report", { runId, diffs }), renderReport);
   return EXIT.done;
 }
 
@@ -50,19 +50,19 @@ function renderLogCheck({ run, ok, events, blobs, tornBytes, problems }: OutputO
   ].join("\n");
 }
 
-async function log(session: Session, runId: string | undefined, { verify, ...options }: LogFlags): Promise<number> {
+async function log(cli: Invocation, runId: string | undefined, { verify, ...options }: LogFlags): Promise<number> {
   if (verify) {
-    const check = await session.call("log_verify", { runId });
-    session.show(check, renderLogCheck);
+    const check = await cli.call("log_verify", { runId });
+    cli.show(check, renderLogCheck);
     return check.ok ? EXIT.done : EXIT.failed;
   }
   // A stream, not `run_events`: each page of that would read the whole log again.
-  const { streamEvents } = await import("../../operations/event-stream.ts");
-  const { out, signal } = session.terminal;
-  for await (const events of streamEvents(session.settings, runId, { ...options, signal })) {
+  const { streamEvents } = await import("../../operations/runs/event-stream.ts");
+  const { out, signal } = cli.terminal;
+  for await (const events of streamEvents(cli.settings, runId, { ...options, signal })) {
     for (let start = 0; start < events.length && !out.closed; start += LINES_PER_WRITE) {
       const batch = events.slice(start, start + LINES_PER_WRITE);
-      out.line(batch.map((event) => (session.json ? safeJson(event) : logLine(event, session.look))).join("\n"));
+      out.line(batch.map((event) => (cli.json ? safeJson(event) : logLine(event, cli.look))).join("\n"));
       await out.flushed();
     }
     if (out.closed) break;

@@ -4,17 +4,17 @@ import { addAbortSignal } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
-import { shortPath } from "../../operations/command-line.ts";
+import { shortPath } from "../../operations/views/command-line.ts";
 import { type Act, secondsOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation, Terminal } from "./invocation.ts";
 import { renderNoTurn, renderTurn } from "./render/turn.ts";
 import { mark, plural } from "./render/words.ts";
-import type { Session, Terminal } from "./session.ts";
 
 type NextFlags = { role?: string; since?: string; wait?: number };
 
-async function next(session: Session, runId: string | undefined, { wait, ...choices }: NextFlags): Promise<number> {
-  session.show(await session.call("turn_next", { ...choices, runId, waitSeconds: wait }), ({ run, turn }, look) =>
+async function next(cli: Invocation, runId: string | undefined, { wait, ...choices }: NextFlags): Promise<number> {
+  cli.show(await cli.call("turn_next", { ...choices, runId, waitSeconds: wait }), ({ run, turn }, look) =>
     turn ? renderTurn(run, turn, choices, look) : renderNoTurn(run, choices, look),
   );
   return EXIT.done;
@@ -42,22 +42,22 @@ async function readAnswer(terminal: Terminal, file: string): Promise<unknown> {
 }
 
 async function answer(
-  session: Session,
+  cli: Invocation,
   runId: string,
   key: string,
   flags: { file: string; agent?: string },
 ): Promise<number> {
-  const answer = await readAnswer(session.terminal, flags.file);
-  session.show(
-    await session.call("turn_answer", { runId, key, answer, agent: flags.agent }),
+  const answer = await readAnswer(cli.terminal, flags.file);
+  cli.show(
+    await cli.call("turn_answer", { runId, key, answer, agent: flags.agent }),
     (taken) =>
       `The answer to ${taken.key} is handed in. If the work needs more, its next turn shows what the calls did.`,
   );
   return EXIT.done;
 }
 
-async function record(session: Session, runId: string, { out }: { out: string }): Promise<number> {
-  session.show(await session.call("run_record", { runId, out }), ({ file, turns }, look) => {
+async function record(cli: Invocation, runId: string, { out }: { out: string }): Promise<number> {
+  cli.show(await cli.call("run_record", { runId, out }), ({ file, turns }, look) => {
     const path = shortPath(look.cwd, file);
     return `${mark(look, "done")} Wrote ${plural(turns, "turn")} to ${path}. Replay them with --model replay:${path}`;
   });

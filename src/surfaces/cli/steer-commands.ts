@@ -3,42 +3,38 @@ import type { Act } from "./act.ts";
 import { detachOption, maxCostOption, maxTokensOption, modelOption } from "./build-commands.ts";
 import { conclude } from "./conclude.ts";
 import { EXIT } from "./exit-codes.ts";
+import type { Invocation } from "./invocation.ts";
 import { renderRun } from "./render/run.ts";
-import type { Session } from "./session.ts";
 
 type Detach = { detach?: boolean };
 type ResumeFlags = Detach & { hint?: string; model?: string; maxCost?: number; maxTokens?: number };
 
 async function answer(
-  session: Session,
+  cli: Invocation,
   runId: string,
   question: string,
   words: string[],
   flags: Detach,
 ): Promise<number> {
-  const input = { ...flags, runId, question, text: words.join(" "), browser: session.browser };
-  return conclude(session, await session.call("run_answer", input), flags);
+  const input = { ...flags, runId, question, text: words.join(" "), browser: cli.browser };
+  return conclude(cli, await cli.call("run_answer", input), flags);
 }
 
-async function resume(
-  session: Session,
-  runId: string | undefined,
-  { maxCost, ...flags }: ResumeFlags,
-): Promise<number> {
-  const input = { ...flags, runId, maxCostUsd: maxCost, browser: session.browser };
-  return conclude(session, await session.call("run_resume", input), flags);
+async function resume(cli: Invocation, runId: string | undefined, { maxCost, ...flags }: ResumeFlags): Promise<number> {
+  const input = { ...flags, runId, maxCostUsd: maxCost, browser: cli.browser };
+  return conclude(cli, await cli.call("run_resume", input), flags);
 }
 
-async function cancel(session: Session, runId: string | undefined): Promise<number> {
-  const run = await session.call("run_cancel", { runId });
-  if (run.status !== "cancelled") session.note("The run had already finished, so there was nothing to cancel.");
-  session.show(run, renderRun);
+async function cancel(cli: Invocation, runId: string | undefined): Promise<number> {
+  const run = await cli.call("run_cancel", { runId });
+  if (run.status !== "cancelled") cli.note("The run had already finished, so there was nothing to cancel.");
+  cli.show(run, renderRun);
   return EXIT.done;
 }
 
-async function rewind(session: Session, runId: string, { to, ...flags }: Detach & { to: string }): Promise<number> {
-  const input = { ...flags, runId, task: to, browser: session.browser };
-  return conclude(session, await session.call("run_rewind", input), flags);
+async function rewind(cli: Invocation, runId: string, { to, ...flags }: Detach & { to: string }): Promise<number> {
+  const input = { ...flags, runId, task: to, browser: cli.browser };
+  return conclude(cli, await cli.call("run_rewind", input), flags);
 }
 
 export function addSteerCommands(program: Command, act: Act): void {

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { FactoryError } from "../../domain/errors.ts";
 import { type Act, portOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
-import type { Session } from "./session.ts";
+import type { Invocation } from "./invocation.ts";
 
 const nobodyToTell = (): FactoryError =>
   new FactoryError("unavailable", {
@@ -12,20 +12,20 @@ const nobodyToTell = (): FactoryError =>
     hint: "Run `workerwright ui` at your own terminal, or set BROWSER to the program that opens your pages.",
   });
 
-async function ui(session: Session, { port, open }: { port?: number; open: boolean }): Promise<number> {
+async function ui(cli: Invocation, { port, open }: { port?: number; open: boolean }): Promise<number> {
   const [{ startDashboard }, { browserLaunch, launch }] = await Promise.all([
     import("../web/server.ts"),
     import("../human/desktop.ts"),
   ]);
-  const { settings, terminal } = session;
+  const { settings, terminal } = cli;
   const dashboard = await startDashboard({ settings, port });
   try {
     const screen = [terminal.err, terminal.out].find(
-      (output) => output.stream.isTTY && !(session.json && output === terminal.out),
+      (output) => output.stream.isTTY && !(cli.json && output === terminal.out),
     );
     const opened = open && (await launch(browserLaunch(dashboard.ticket(), settings.env), settings.env));
     if (!screen && !opened) throw nobodyToTell();
-    session.show(
+    cli.show(
       { origin: dashboard.origin, opened },
       () => `The dashboard is ${opened ? "open in your browser" : "running"} (Ctrl-C stops it; builds go on).`,
     );
@@ -37,12 +37,12 @@ async function ui(session: Session, { port, open }: { port?: number; open: boole
   return EXIT.done;
 }
 
-export async function writeHtmlReport(session: Session, runId: string | undefined, file: string): Promise<number> {
+export async function writeHtmlReport(cli: Invocation, runId: string | undefined, file: string): Promise<number> {
   const { saveReportPage } = await import("../web/report-page.ts");
-  const report = await session.call("run_report", { runId, diffs: true });
-  const { scenarios } = await session.call("run_evidence", { runId: report.run.id });
-  const saved = await saveReportPage(session.settings.cwd, file, report, scenarios);
-  session.show({ run: report.run.id, file: saved }, (shown) => `The report of run ${shown.run} is in ${shown.file}`);
+  const report = await cli.call("run_report", { runId, diffs: true });
+  const { scenarios } = await cli.call("run_evidence", { runId: report.run.id });
+  const saved = await saveReportPage(cli.settings.cwd, file, report, scenarios);
+  cli.show({ run: report.run.id, file: saved }, (shown) => `The report of run ${shown.run} is in ${shown.file}`);
   return EXIT.done;
 }
 

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { readRun } from "../../store/runs.ts";
+import { readRun } from "../../store/runs/runs.ts";
 import { plainText } from "../cli/sanitize.ts";
 import type { Dashboard } from "../web/server.ts";
 import { browserLaunch, launch, noticeLaunch } from "./desktop.ts";

@@ -1,7 +1,7 @@
 import type { OperationContext } from "../../operations/define.ts";
-import { recordFor } from "../../operations/records.ts";
+import { recordFor } from "../../operations/runs/records.ts";
 import type { RunView } from "../../operations/views/run-view.ts";
-import { liveStatus } from "../../store/runs.ts";
+import { liveStatus } from "../../store/runs/runs.ts";
 import type { HumanChannel } from "../human/channel.ts";
 import { forModel, nextMove } from "./advice.ts";
 

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { describeSource, recordingOf } from "../../models/spec.ts";
-import { resolveAppDir } from "../../store/app-spec.ts";
+import { resolveAppDir } from "../../store/app/spec.ts";
 
 /** Keys live in dot files and dot folders (`.env`, `.npmrc`, `.git/config`) and in files named for them. */
 const MAY_HOLD_KEYS = /(^|[\\/])\.(?!\.?([\\/]|$))|\.(env|pem|key)$/i;

@@ -1,12 +1,12 @@
 import type { RunEvent } from "../../domain/events.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { callOperation, type Operation, type OperationContext } from "../../operations/define.ts";
-import { cacheRecords } from "../../operations/records.ts";
+import { cacheRecords } from "../../operations/runs/records.ts";
 import { type InputOf, type OperationName, operations, runOperation } from "../../operations/table.ts";
 import { summarise } from "../cli/render/events.ts";
 import { person } from "../human/person.ts";
 import { openPreviews } from "./previews.ts";
-import type { PromptDesk } from "./prompts.ts";
+import type { PendingPrompts } from "./prompts.ts";
 
 type Input = Record<string, unknown>;
 type Handler = (input: Input) => unknown;
@@ -31,7 +31,7 @@ const OFFERED: OperationName[] = [
 ];
 
 /** What the pages may call, by name. */
-export function openApi(settings: Settings, prompts: PromptDesk): Api {
+export function openApi(settings: Settings, prompts: PendingPrompts): Api {
   const closing = new AbortController();
   const context: OperationContext = { settings, signal: closing.signal, observer: {}, records: cacheRecords(settings) };
   const previews = openPreviews(context);

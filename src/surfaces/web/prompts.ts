@@ -3,7 +3,7 @@ import { FactoryError } from "../../domain/errors.ts";
 import { type Prompt, type PromptValue, valueSchema } from "../human/prompt.ts";
 
 /** The human channel's prompts that wait on a page. */
-export type PromptDesk = {
+export type PendingPrompts = {
   /** `answer` is undefined when the person declines or the signal aborts. */
   post(prompt: Prompt, signal: AbortSignal): { id: string; answer: Promise<PromptValue | undefined> };
   read(id: string): Prompt | null;
@@ -11,7 +11,7 @@ export type PromptDesk = {
   reply(id: string, value: unknown): void;
 };
 
-export function openPromptDesk(): PromptDesk {
+export function pendingPrompts(): PendingPrompts {
   const waiting = new Map<string, { prompt: Prompt; settle(value?: PromptValue): void }>();
   return {
     post(prompt, signal) {

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ScenarioEvidence } from "../../operations/views/evidence-view.ts";
 import type { Report } from "../../operations/views/report.ts";
-import { writeWhole, writingTo } from "../../store/disk.ts";
+import { writeWhole, writingTo } from "../../store/files/disk.ts";
 import { UI_DIR } from "./assets.ts";
 
 type ReportModule = {

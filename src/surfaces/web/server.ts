@@ -3,11 +3,11 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { FactoryError, type FaultKind, faultOf, messageOf } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { retypeHint } from "../../operations/command-line.ts";
+import { retypeHint } from "../../operations/views/command-line.ts";
 import { createAccess, isForeign, SECURITY_HEADERS } from "./access.ts";
 import { openApi } from "./api.ts";
 import { readAssets } from "./assets.ts";
-import { openPromptDesk, type PromptDesk } from "./prompts.ts";
+import { type PendingPrompts, pendingPrompts } from "./prompts.ts";
 
 export type Dashboard = {
   /** Safe to show to anyone: it opens nothing. */
@@ -16,7 +16,7 @@ export type Dashboard = {
   link(page?: string): string;
   /** An address that opens the page once, for the person's browser. */
   ticket(page?: string): string;
-  prompts: PromptDesk;
+  prompts: PendingPrompts;
   close(): Promise<void>;
 };
 
@@ -62,7 +62,7 @@ export async function startDashboard({
 }): Promise<Dashboard> {
   const access = createAccess();
   const assets = readAssets();
-  const prompts = openPromptDesk();
+  const prompts = pendingPrompts();
   const api = openApi(settings, prompts);
 
   async function answer(request: IncomingMessage): Promise<Answer> {

@@ -3,11 +3,11 @@ import { accountFor, type DeployRequest } from "../../cloudflare/deploy/plan.ts"
 import { readShipment, type Shipment } from "../../cloudflare/deploy/shipment.ts";
 import type { Place } from "../../cloudflare/deploy/state.ts";
 import { type DeployPlan, foldDeploy, type Round } from "../../domain/deploy.ts";
-import type { Session } from "../session.ts";
-import { required } from "../spec-of.ts";
+import { required } from "../app-state/spec-of.ts";
+import type { Session } from "../engine/session.ts";
 
 /** A round of the log with what it takes to act on it. */
-export type Work = {
+export type ActiveRound = {
   session: Session;
   round: Round;
   plan: DeployPlan;
@@ -33,7 +33,7 @@ export async function accountOf(session: Session): Promise<Account> {
   return account;
 }
 
-export async function workOf(session: Session): Promise<Work> {
+export async function activeRoundOf(session: Session): Promise<ActiveRound> {
   const round = roundOf(session);
   const { plan, digest } = round.planned;
   const { appDir } = session.journal.run.started;
@@ -52,7 +52,7 @@ export async function workOf(session: Session): Promise<Work> {
 export const tagOf = (digest: string): string => `ww-${digest.slice(0, 16)}`;
 
 /** Asks Cloudflare. The live version if this round put it there, by an upload or by a rollback. */
-export async function ourLiveVersion({ account, plan, digest, session }: Work): Promise<string | undefined> {
+export async function ourLiveVersion({ account, plan, digest, session }: ActiveRound): Promise<string | undefined> {
   const { steps } = roundOf(session);
   if (account.id !== plan.account.id || !(steps.has("upload") || steps.has("rollback"))) return undefined;
   const live = await findLive(account, plan.worker);

@@ -6,9 +6,9 @@ import type { DeployPlan } from "../../domain/deploy.ts";
 import { FactoryError, type Fault } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/events.ts";
 import { runSmoke } from "../../proof/scenario/live.ts";
-import { stop } from "../session.ts";
-import { required } from "../spec-of.ts";
-import { roundOf, type Work } from "./context.ts";
+import { required } from "../app-state/spec-of.ts";
+import { stop } from "../engine/session.ts";
+import { type ActiveRound, roundOf } from "./context.ts";
 import { secretsLacking } from "./decide.ts";
 import { finishTriggers, oldCodeBreaks, rollBack } from "./ship.ts";
 import { commitRecord } from "./write.ts";
@@ -18,22 +18,22 @@ const TRIES = 20;
 /** The first pass may have been the old version's, in a place that the new one had not reached. */
 const PASSES_IN_A_ROW = 3;
 
-function patienceMs({ session }: Work): number {
+function patienceMs({ session }: ActiveRound): number {
   const seconds = Number(session.settings.env.WORKERWRIGHT_LIVE_CHECK_SECONDS);
   return (seconds > 0 ? seconds : PATIENCE_SECONDS) * 1000;
 }
 
 /** Why the smoke scenario still fails once a new version has had time to spread. Undefined when it passes. */
-async function smokeFailure(work: Work, url: string): Promise<string | undefined> {
-  const { scenarios, blueprint } = work.shipment.spec;
+async function smokeFailure(active: ActiveRound, url: string): Promise<string | undefined> {
+  const { scenarios, blueprint } = active.shipment.spec;
   const smoke = required(
     scenarios.find(({ kind }) => kind === "smoke"),
     "smoke scenario",
   );
-  const patience = patienceMs(work);
+  const patience = patienceMs(active);
   const deadline = performance.now() + patience;
   for (let passes = 0; passes < PASSES_IN_A_ROW; ) {
-    await sleep(patience / TRIES, undefined, { signal: work.session.signal });
+    await sleep(patience / TRIES, undefined, { signal: active.session.signal });
     const { status, failure } = await runSmoke(smoke, blueprint, url);
     passes = status === "passed" ? passes + 1 : 0;
     if (passes > 0 || performance.now() < deadline) continue;
@@ -42,10 +42,10 @@ async function smokeFailure(work: Work, url: string): Promise<string | undefined
   return undefined;
 }
 
-async function check(work: Work): Promise<EventOf<"deploy.checked">> {
-  const { session, plan, account, digest } = work;
+async function check(active: ActiveRound): Promise<EventOf<"deploy.checked">> {
+  const { session, plan, account, digest } = active;
   const url = (plan.workersDev && (await workersDev(account, plan.worker)).url) || plan.url;
-  const failure = await smokeFailure(work, url);
+  const failure = await smokeFailure(active, url);
   session.journal.append({ type: "deploy.checked", digest, url, passed: !failure, ...(failure && { failure }) });
   return required(roundOf(session).checked, "live check");
 }
@@ -57,8 +57,8 @@ function whyNoWayBack({ action, live, classMigrations }: DeployPlan): string | u
   return "Cloudflare does not roll back across a Durable Object migration, so the failing code is live.";
 }
 
-function failedCheck(work: Work, { url, failure }: EventOf<"deploy.checked">): Fault {
-  const { plan, place, round } = work;
+function failedCheck(active: ActiveRound, { url, failure }: EventOf<"deploy.checked">): Fault {
+  const { plan, place, round } = active;
   const failed = `The live check at ${url} failed (${failure}).`;
   const stranded = whyNoWayBack(plan);
   if (stranded) {
@@ -70,7 +70,7 @@ function failedCheck(work: Work, { url, failure }: EventOf<"deploy.checked">): F
         "To stop it serving meanwhile, turn off its domains and routes in Cloudflare's dashboard.",
     };
   }
-  const undone = { restorePoint: round.restorePoint, oldCodeBreaks: oldCodeBreaks(work) };
+  const undone = { restorePoint: round.restorePoint, oldCodeBreaks: oldCodeBreaks(active) };
   return {
     code: "rolled_back",
     message: `${failed} The code was rolled back to version ${plan.live?.version}.`,
@@ -79,9 +79,9 @@ function failedCheck(work: Work, { url, failure }: EventOf<"deploy.checked">): F
 }
 
 /** Code that is live must be checked even when its triggers could not be set, so that fault waits its turn. */
-async function triggerFault(work: Work): Promise<FactoryError | undefined> {
+async function triggerFault(active: ActiveRound): Promise<FactoryError | undefined> {
   try {
-    if (work.plan.action === "deploy") await finishTriggers(work);
+    if (active.plan.action === "deploy") await finishTriggers(active);
     return undefined;
   } catch (error) {
     if (!(error instanceof FactoryError)) throw error;
@@ -90,32 +90,32 @@ async function triggerFault(work: Work): Promise<FactoryError | undefined> {
   }
 }
 
-async function markChecked({ account, plan, place }: Work): Promise<void> {
+async function markChecked({ account, plan, place }: ActiveRound): Promise<void> {
   const live = await findLive(account, plan.worker);
   updateEnvironment(place, ({ releases }) => ({
     releases: releases.map((each) => (each.version === live?.version ? { ...each, checked: true } : each)),
   }));
 }
 
-async function unsetSecrets({ account, plan }: Work): Promise<string[]> {
+async function unsetSecrets({ account, plan }: ActiveRound): Promise<string[]> {
   const needed = secretsLacking(plan, {});
   const set = needed.length > 0 ? await secretNames(account, plan.worker) : [];
   return needed.filter((name) => !set.includes(name));
 }
 
 /** A deploy succeeds only here, when the live address passes the smoke scenario. */
-export async function liveCheck(work: Work): Promise<void> {
-  const { session, plan, round, digest } = work;
+export async function liveCheck(active: ActiveRound): Promise<void> {
+  const { session, plan, round, digest } = active;
   const goingBack = plan.action === "deploy" && round.steps.has("rollback");
-  const fault = goingBack ? undefined : await triggerFault(work);
-  const checked = goingBack && round.checked ? round.checked : await check(work);
+  const fault = goingBack ? undefined : await triggerFault(active);
+  const checked = goingBack && round.checked ? round.checked : await check(active);
   const wayBack = checked.passed || whyNoWayBack(plan) ? undefined : plan.live?.version;
-  if (wayBack) await rollBack(work, wayBack);
+  if (wayBack) await rollBack(active, wayBack);
   else if (fault) throw fault;
-  if (checked.passed) await markChecked(work);
-  await commitRecord(work);
+  if (checked.passed) await markChecked(active);
+  await commitRecord(active);
   const outcome = checked.passed ? "live" : wayBack ? "rolled_back" : "failing";
-  session.journal.append({ type: "deploy.finished", digest, outcome, unsetSecrets: await unsetSecrets(work) });
+  session.journal.append({ type: "deploy.finished", digest, outcome, unsetSecrets: await unsetSecrets(active) });
   if (checked.passed) stop(session, "deployed");
-  else stop(session, "stuck", failedCheck(work, checked));
+  else stop(session, "stuck", failedCheck(active, checked));
 }

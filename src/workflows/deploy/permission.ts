@@ -1,12 +1,12 @@
 import { makePlan } from "../../cloudflare/deploy/plan.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import { approvalState, mayWrite, needsApproval, planChange } from "../../rules/approval.ts";
-import type { Session } from "../session.ts";
-import { ourLiveVersion, requestOf, roundOf, type Work, workOf } from "./context.ts";
+import type { Session } from "../engine/session.ts";
+import { type ActiveRound, activeRoundOf, ourLiveVersion, requestOf, roundOf } from "./context.ts";
 import { expiredFault } from "./decide.ts";
 import { heldSecrets } from "./held-secrets.ts";
 
-async function changeSincePlan({ session, account, plan, round }: Work): Promise<string | undefined> {
+async function changeSincePlan({ session, account, plan, round }: ActiveRound): Promise<string | undefined> {
   if (account.id !== plan.account.id) return "there has been a change to the Cloudflare account";
   const held = heldSecrets(session.journal);
   const lost = plan.missingSecrets.some(
@@ -26,13 +26,13 @@ async function changeSincePlan({ session, account, plan, round }: Work): Promise
 }
 
 /** Ends the round if it has expired or the facts behind it have changed. True when its code is live already. */
-export async function reviewRound(work: Work): Promise<boolean> {
-  const { session, round, digest } = work;
-  const codeIsLive = (await ourLiveVersion(work)) !== undefined;
+export async function reviewRound(active: ActiveRound): Promise<boolean> {
+  const { session, round, digest } = active;
+  const codeIsLive = (await ourLiveVersion(active)) !== undefined;
   if (codeIsLive) return true;
   if (approvalState(round, Date.now()) === "expired") session.journal.append({ type: "deploy.expired", digest });
   else {
-    const reason = await changeSincePlan(work);
+    const reason = await changeSincePlan(active);
     if (reason) session.journal.append({ type: "deploy.voided", digest, reason });
   }
   return false;
@@ -60,10 +60,10 @@ function refusal(session: Session): FactoryError {
  * Every step that writes to Cloudflare starts here. It goes by the log and by the facts as they are now, never by
  * where the workflow stands, so resuming the workflow or jumping past the approval step opens no door.
  */
-export async function permittedWork(session: Session): Promise<Work> {
+export async function permittedWork(session: Session): Promise<ActiveRound> {
   if (roundOf(session).ended) throw refusal(session);
-  const work = await workOf(session);
-  const codeIsLive = await reviewRound(work);
-  if (mayWrite(approvalState(roundOf(session), Date.now(), codeIsLive))) return work;
+  const active = await activeRoundOf(session);
+  const codeIsLive = await reviewRound(active);
+  if (mayWrite(approvalState(roundOf(session), Date.now(), codeIsLive))) return active;
   throw refusal(session);
 }

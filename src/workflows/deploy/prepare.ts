@@ -5,11 +5,11 @@ import { endsInHandEdit, readShipment, type Shipment, shippedDiff } from "../../
 import { foldDeploy, proofOfRound } from "../../domain/deploy.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { deadlineAfter, needsApproval, planDigest } from "../../rules/approval.ts";
-import { syncFolder } from "../../store/trees.ts";
-import { enter, type Session, stop } from "../session.ts";
-import { required } from "../spec-of.ts";
-import { scratchDir } from "../trees.ts";
-import { accountOf, requestOf, roundOf, workOf } from "./context.ts";
+import { syncFolder } from "../../store/files/trees.ts";
+import { required } from "../app-state/spec-of.ts";
+import { scratchDir } from "../app-state/trees.ts";
+import { enter, type Session, stop } from "../engine/session.ts";
+import { accountOf, activeRoundOf, requestOf, roundOf } from "./context.ts";
 import { reviewRound } from "./permission.ts";
 
 /** Keeps the logged plan while it holds, and otherwise makes one from what Cloudflare says now. */
@@ -28,7 +28,7 @@ export async function plan(session: Session): Promise<void> {
   }
   if (round?.ended?.type === "deploy.rejected") return stop(session, "rejected");
   if (round?.ended?.type === "deploy.finished" && round.ended.outcome === "live") return stop(session, "deployed");
-  if (round && !round.ended) await reviewRound(await workOf(session));
+  if (round && !round.ended) await reviewRound(await activeRoundOf(session));
   if (round && !roundOf(session).ended) return;
 
   const request = requestOf(session);
@@ -52,7 +52,7 @@ function layOut({ journal }: Session, name: string, { files, spec }: Shipment) {
 /** Production is always proven again. Staging is when a person has changed the app since the release gate. */
 export async function prove(session: Session): Promise<void> {
   const { journal, prover, onCommand } = session;
-  const { plan, shipment, place } = await workOf(session);
+  const { plan, shipment, place } = await activeRoundOf(session);
   if (plan.action === "rollback" || proofOfRound(foldDeploy(journal.events))?.passed) return;
   if (!needsApproval(plan) && !(await endsInHandEdit(place.appDir, plan.commit, onCommand))) return;
 

@@ -10,57 +10,57 @@ import { readEnvironment, recordResource, sameResource, updateEnvironment } from
 import { CREATE_COMMANDS } from "../../cloudflare/deploy/wrangler.ts";
 import { foldDeploy, proofOfRound, type Resource } from "../../domain/deploy.ts";
 import type { Proof } from "../../domain/proof.ts";
-import { required } from "../spec-of.ts";
-import { ourLiveVersion, roundOf, tagOf, type Work } from "./context.ts";
+import { required } from "../app-state/spec-of.ts";
+import { type ActiveRound, ourLiveVersion, roundOf, tagOf } from "./context.ts";
 import { heldSecrets } from "./held-secrets.ts";
 import { configOf, write } from "./write.ts";
 
 /** Records a resource's id once it exists, and gives up the claim on its name if it does not. */
-async function settleClaim({ account, place }: Work, { kind, name }: Resource): Promise<boolean> {
+async function settleClaim({ account, place }: ActiveRound, { kind, name }: Resource): Promise<boolean> {
   const id = await findResource(account, { kind, name });
   recordResource(place, { kind, name, id }, id !== undefined);
   return id !== undefined;
 }
 
 /** A name is claimed in the app's record before it is created, so that after a crash any run knows it for ours. */
-export async function provision(work: Work): Promise<void> {
-  const { plan, place, round } = work;
+export async function provision(active: ActiveRound): Promise<void> {
+  const { plan, place, round } = active;
   for (const resource of plan.resources) {
     const { kind, name, action } = resource;
     const step = `create ${kind} ${name}`;
     if (action !== "create") recordResource(place, resource);
     else if (kind !== "worker" && round.steps.get(step) !== "done") {
       recordResource(place, resource);
-      await write(work, {
+      await write(active, {
         step,
         call: { args: [...CREATE_COMMANDS[kind], name], config: {} },
-        isMade: () => settleClaim(work, resource),
+        isMade: () => settleClaim(active, resource),
       });
     }
   }
 }
 
-function databaseId({ plan, place }: Work): string | undefined {
+function databaseId({ plan, place }: ActiveRound): string | undefined {
   const planned = plan.resources.find(({ kind }) => kind === "d1");
   return planned && readEnvironment(place).resources.find((each) => sameResource(each, planned))?.id;
 }
 
-export async function saveRestorePoint(work: Work): Promise<void> {
-  const { session, plan, round, account, digest } = work;
+export async function saveRestorePoint(active: ActiveRound): Promise<void> {
+  const { session, plan, round, account, digest } = active;
   const database = plan.resources.find(({ kind }) => kind === "d1")?.id;
   if (plan.action === "rollback" || !database || round.restorePoint) return;
   const restorePoint = await currentBookmark(account, database);
   if (restorePoint) session.journal.append({ type: "deploy.saved", digest, restorePoint });
 }
 
-export async function migrate(work: Work): Promise<void> {
-  const { plan, place, account, shipment } = work;
+export async function migrate(active: ActiveRound): Promise<void> {
+  const { plan, place, account, shipment } = active;
   if (plan.migrations.length === 0) return;
-  const database = required(databaseId(work), "database");
+  const database = required(databaseId(active), "database");
   const binding = required(shipment.config.d1_databases[0], "database binding").binding;
-  await write(work, {
+  await write(active, {
     step: "migrate",
-    call: { args: ["d1", "migrations", "apply", binding, "--remote"], config: configOf(work), files: shipment.files },
+    call: { args: ["d1", "migrations", "apply", binding, "--remote"], config: configOf(active), files: shipment.files },
     async isMade() {
       const applied = await appliedMigrations(account, database);
       const digests = Object.entries(migrationDigests(shipment)).filter(([name]) => applied.includes(name));
@@ -70,19 +70,19 @@ export async function migrate(work: Work): Promise<void> {
   });
 }
 
-export function oldCodeBreaks({ session: { journal } }: Work): string[] {
+export function oldCodeBreaks({ session: { journal } }: ActiveRound): string[] {
   const proven = proofOfRound(foldDeploy(journal.events));
   return (proven && journal.json<Proof>(proven.proof).rehearsal?.oldCodeBreaks) ?? [];
 }
 
-async function recordRelease(work: Work, version: string): Promise<void> {
-  const { session, plan, place, account } = work;
+async function recordRelease(active: ActiveRound, version: string): Promise<void> {
+  const { session, plan, place, account } = active;
   const release = {
     commit: plan.commit,
     version,
     at: new Date().toISOString(),
     restorePoint: roundOf(session).restorePoint,
-    oldCodeBreaks: oldCodeBreaks(work),
+    oldCodeBreaks: oldCodeBreaks(active),
     classTag: (await findScript(account, plan.worker))?.migration_tag,
     checked: false,
   };
@@ -93,8 +93,8 @@ async function recordRelease(work: Work, version: string): Promise<void> {
   }));
 }
 
-async function upload(work: Work): Promise<void> {
-  const { session, plan, place, digest, shipment, round } = work;
+async function upload(active: ActiveRound): Promise<void> {
+  const { session, plan, place, digest, shipment, round } = active;
   if (round.steps.get("upload") === "done") return;
   const worker = required(plan.resources.at(-1), "Worker");
   const held = heldSecrets(session.journal);
@@ -103,13 +103,13 @@ async function upload(work: Work): Promise<void> {
   );
   const args = ["deploy", "--tag", tagOf(digest), "--message", `Workerwright: commit ${plan.commit.slice(0, 12)}`];
   recordResource(place, worker);
-  const whole = await write(work, {
+  const whole = await write(active, {
     step: "upload",
-    call: { args, config: configOf(work), files: shipment.files, secrets },
+    call: { args, config: configOf(active), files: shipment.files, secrets },
     async isMade() {
-      await settleClaim(work, worker);
-      const version = await ourLiveVersion(work);
-      if (version) await recordRelease(work, version);
+      await settleClaim(active, worker);
+      const version = await ourLiveVersion(active);
+      if (version) await recordRelease(active, version);
       return version !== undefined;
     },
   });
@@ -117,15 +117,15 @@ async function upload(work: Work): Promise<void> {
   if (whole) session.journal.append({ type: "deploy.step", env: plan.env, digest, step: "triggers", state: "done" });
 }
 
-export async function finishTriggers(work: Work): Promise<void> {
-  const call = { args: ["triggers", "deploy"], config: configOf(work), files: work.shipment.files };
-  await write(work, { step: "triggers", call });
+export async function finishTriggers(active: ActiveRound): Promise<void> {
+  const call = { args: ["triggers", "deploy"], config: configOf(active), files: active.shipment.files };
+  await write(active, { step: "triggers", call });
 }
 
 /** Puts an earlier version back, with its schedules, which Cloudflare keeps apart from versions. */
-export async function rollBack(work: Work, version: string): Promise<void> {
-  const { session, plan, place, account, shipment } = work;
-  await write(work, {
+export async function rollBack(active: ActiveRound, version: string): Promise<void> {
+  const { session, plan, place, account, shipment } = active;
+  await write(active, {
     step: "rollback",
     call: {
       args: ["rollback", version, "--yes", "--message", "Workerwright: rollback"],
@@ -144,8 +144,8 @@ export async function rollBack(work: Work, version: string): Promise<void> {
   if (!other || other.config.triggers.crons.join() === shipment.config.triggers.crons.join()) return;
   const { triggers } = (plan.action === "rollback" ? shipment : other).config;
   const config = { name: plan.worker, workers_dev: plan.workersDev, triggers };
-  await write(work, { step: "restore schedules", call: { args: ["triggers", "deploy"], config } });
+  await write(active, { step: "restore schedules", call: { args: ["triggers", "deploy"], config } });
 }
 
-export const release = (work: Work): Promise<void> =>
-  work.plan.returnTo ? rollBack(work, work.plan.returnTo) : upload(work);
+export const release = (active: ActiveRound): Promise<void> =>
+  active.plan.returnTo ? rollBack(active, active.plan.returnTo) : upload(active);

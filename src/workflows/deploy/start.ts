@@ -6,8 +6,8 @@ import { lastEnvironment } from "../../cloudflare/deploy/state.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { ROLES, type Role } from "../../domain/turn.ts";
-import { readAppSpec } from "../../store/app-spec.ts";
-import { createRun } from "../../store/runs.ts";
+import { readAppSpec } from "../../store/app/spec.ts";
+import { createRun } from "../../store/runs/runs.ts";
 
 const NO_MODELS = Object.fromEntries(ROLES.map((role) => [role, ""])) as Record<Role, string>;
 

@@ -1,6 +1,6 @@
 import { createWorkflow } from "@mastra/core/workflows";
-import { runRef, type Session, stage } from "../session.ts";
-import type { Work } from "./context.ts";
+import { runRef, type Session, stage } from "../engine/session.ts";
+import type { ActiveRound } from "./context.ts";
 import { liveCheck } from "./live-check.ts";
 import { permittedWork } from "./permission.ts";
 import { approval, plan, prove } from "./prepare.ts";
@@ -9,13 +9,13 @@ import { commitRecord } from "./write.ts";
 
 /** A step that may write to Cloudflare. If it fails, the ids of what it made are still committed. */
 const permitted =
-  (step: (work: Work) => Promise<void>) =>
+  (step: (active: ActiveRound) => Promise<void>) =>
   async (session: Session): Promise<void> => {
-    const work = await permittedWork(session);
+    const active = await permittedWork(session);
     try {
-      await step(work);
+      await step(active);
     } catch (error) {
-      await commitRecord(work);
+      await commitRecord(active);
       throw error;
     }
   };

@@ -3,8 +3,8 @@ import { commitState, readEnvironment } from "../../cloudflare/deploy/state.ts";
 import { runWrangler, type WranglerCall } from "../../cloudflare/deploy/wrangler.ts";
 import type { StepState } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
-import { scratchDir } from "../trees.ts";
-import { roundOf, type Work } from "./context.ts";
+import { scratchDir } from "../app-state/trees.ts";
+import { type ActiveRound, roundOf } from "./context.ts";
 
 export type Write = {
   step: string;
@@ -14,15 +14,15 @@ export type Write = {
 };
 
 /** The config of the planned environment, with the ids that are known by now. */
-export const configOf = ({ shipment, plan, place }: Work, config = shipment.config): object =>
+export const configOf = ({ shipment, plan, place }: ActiveRound, config = shipment.config): object =>
   environmentConfig(config, plan, readEnvironment(place).resources);
 
 /**
  * Makes one change on Cloudflare, once. Wrangler's exit code does not say whether it was made, and a crash leaves none,
  * so Cloudflare is asked before any retry and after every attempt. Resolves to true when Wrangler ran to its end.
  */
-export async function write(work: Work, { step, call, isMade }: Write): Promise<boolean> {
-  const { session, plan, digest, account } = work;
+export async function write(active: ActiveRound, { step, call, isMade }: Write): Promise<boolean> {
+  const { session, plan, digest, account } = active;
   const { journal } = session;
   const log = (state: StepState): void =>
     void journal.append({ type: "deploy.step", env: plan.env, digest, step, state });
@@ -45,7 +45,7 @@ export async function write(work: Work, { step, call, isMade }: Write): Promise<
 }
 
 /** The record is on disk either way, so a repository that cannot take a commit now does not fail a deploy. */
-export async function commitRecord({ session, place, plan }: Work): Promise<void> {
+export async function commitRecord({ session, place, plan }: ActiveRound): Promise<void> {
   const message = `Record the ${plan.action} of ${plan.commit.slice(0, 7)} to ${plan.env}`;
   await commitState(place.appDir, message, session.onCommand).catch(session.diagnose);
 }

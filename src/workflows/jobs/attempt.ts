@@ -10,8 +10,8 @@ import type { AppSpec, Tree } from "../../domain/spec.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
-import type { Session } from "../session.ts";
-import { layOut, pick, textsOf, withChanges } from "../trees.ts";
+import { layOut, pick, textsOf, withChanges } from "../app-state/trees.ts";
+import type { Session } from "../engine/session.ts";
 import { type Job, viewOf } from "./job.ts";
 import { type Bench, openWorkbench } from "./workbench.ts";
 

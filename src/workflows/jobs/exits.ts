@@ -5,9 +5,9 @@ import type { Attempt } from "../../domain/run.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { roleFor } from "../../rules/work/repair.ts";
-import type { Session } from "../session.ts";
-import { required } from "../spec-of.ts";
-import { isAppCode } from "../trees.ts";
+import { required } from "../app-state/spec-of.ts";
+import { isAppCode } from "../app-state/trees.ts";
+import type { Session } from "../engine/session.ts";
 import { type Job, viewOf } from "./job.ts";
 import { askArchitect, askTester, type Case, type Ruling } from "./rulings.ts";
 

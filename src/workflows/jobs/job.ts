@@ -3,9 +3,9 @@ import type { BuilderRole } from "../../domain/plan.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
 import type { Due } from "../../rules/scenario/due.ts";
-import { appTree } from "../app-tree.ts";
-import { required, specOf } from "../spec-of.ts";
-import { withChanges } from "../trees.ts";
+import { appTree } from "../app-state/app-tree.ts";
+import { required, specOf } from "../app-state/spec-of.ts";
+import { withChanges } from "../app-state/trees.ts";
 
 /** A builder's work: a task of the plan, another task's file reopened, or a repair for the release gate. */
 export type Job = {

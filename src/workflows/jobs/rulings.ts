@@ -11,10 +11,10 @@ import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { BLUEPRINT_KEYS, namesIn, type Part, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft, parseSuite } from "../../rules/work/parse-draft.ts";
-import { type Authored, author } from "../author.ts";
-import type { Session } from "../session.ts";
-import { previousSpec, required, specOf } from "../spec-of.ts";
-import { suiteFindings } from "../suite-findings.ts";
+import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { type Authored, author } from "../engine/author.ts";
+import type { Session } from "../engine/session.ts";
+import { suiteFindings } from "../stages/suite-findings.ts";
 import type { Job } from "./job.ts";
 
 type Asker = Pick<Job, "id" | "lineage">;

@@ -5,8 +5,8 @@ import type { Subject, Trial } from "../../proof/types.ts";
 import type { Due } from "../../rules/scenario/due.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { checkClaim } from "../../rules/work/evidence.ts";
-import type { Session } from "../session.ts";
-import { previousSpec, required } from "../spec-of.ts";
+import { previousSpec, required } from "../app-state/spec-of.ts";
+import type { Session } from "../engine/session.ts";
 
 /** Failed checks of the very same files after which an attempt is ended. */
 const FUTILE_CHECKS = 3;

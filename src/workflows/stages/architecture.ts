@@ -7,10 +7,10 @@ import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
-import { stopForParked } from "../attempts.ts";
-import { author } from "../author.ts";
-import { enter, type Session, stop } from "../session.ts";
-import { previousSpec, required, visionOf } from "../spec-of.ts";
+import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { stopForParked } from "../engine/attempts.ts";
+import { author } from "../engine/author.ts";
+import { enter, type Session, stop } from "../engine/session.ts";
 import { planIsCurrent } from "./plan.ts";
 
 function bounce(session: Session, reason: string): void {

@@ -10,11 +10,11 @@ import { checkPlan } from "../../rules/plan/gates.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { PLAN_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
-import { stopForParked } from "../attempts.ts";
-import { author } from "../author.ts";
-import { liveVersion } from "../live-version.ts";
-import { enter, type Session, stop } from "../session.ts";
-import { isUnchanged, previousSpec, required, visionOf } from "../spec-of.ts";
+import { liveVersion } from "../app-state/live-version.ts";
+import { isUnchanged, previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { stopForParked } from "../engine/attempts.ts";
+import { author } from "../engine/author.ts";
+import { enter, type Session, stop } from "../engine/session.ts";
 
 const reopenedAt = (run: Run): number => Math.max(run.answers.at(-1)?.seq ?? 0, run.bounces.at(-1)?.seq ?? 0);
 

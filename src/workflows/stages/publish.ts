@@ -1,9 +1,9 @@
 import { FactoryError } from "../../domain/errors.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
-import { commitCode, commitIfChanged, currentApp } from "../branch.ts";
-import { lastSeen, readHandEdits } from "../hand-edits.ts";
-import type { Session } from "../session.ts";
-import { storeFiles } from "../trees.ts";
+import { commitCode, commitIfChanged, currentApp } from "../app-state/branch.ts";
+import { lastSeen, readHandEdits } from "../app-state/hand-edits.ts";
+import { storeFiles } from "../app-state/trees.ts";
+import type { Session } from "../engine/session.ts";
 import { candidate, roundOf } from "./release.ts";
 
 async function writeFolder(

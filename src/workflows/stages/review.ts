@@ -9,10 +9,10 @@ import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { checkReview, missingReview, reviewSchema } from "../../rules/review.ts";
 import { REVIEW_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
-import { stopForParked } from "../attempts.ts";
-import { author } from "../author.ts";
-import type { Session } from "../session.ts";
-import { isAppCode, pick, textsOf, treeDigest } from "../trees.ts";
+import { isAppCode, pick, textsOf, treeDigest } from "../app-state/trees.ts";
+import { stopForParked } from "../engine/attempts.ts";
+import { author } from "../engine/author.ts";
+import type { Session } from "../engine/session.ts";
 
 const failures = (items: readonly ReviewItem[]): Finding[] =>
   items

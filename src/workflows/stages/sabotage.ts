@@ -11,12 +11,12 @@ import type { AppSpec, Tree } from "../../domain/spec.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
 import { partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
 import { parseSuiteWith } from "../../rules/work/parse-draft.ts";
-import { author } from "../author.ts";
-import { currentApp } from "../branch.ts";
+import { currentApp } from "../app-state/branch.ts";
+import { layOut } from "../app-state/trees.ts";
+import { author } from "../engine/author.ts";
+import type { Session } from "../engine/session.ts";
 import { amendment } from "../jobs/rulings.ts";
-import type { Session } from "../session.ts";
-import { suiteFindings } from "../suite-findings.ts";
-import { layOut } from "../trees.ts";
+import { suiteFindings } from "./suite-findings.ts";
 
 export const UNNOTICED = "sabotage_unnoticed";
 

@@ -1,7 +1,7 @@
-import { commitCode, currentApp } from "../branch.ts";
-import { enter, type Session, stop } from "../session.ts";
-import { isUnchanged, previousSpec } from "../spec-of.ts";
-import { layOut } from "../trees.ts";
+import { commitCode, currentApp } from "../app-state/branch.ts";
+import { isUnchanged, previousSpec } from "../app-state/spec-of.ts";
+import { layOut } from "../app-state/trees.ts";
+import { enter, type Session, stop } from "../engine/session.ts";
 
 /** Boots the generated app before anyone is paid to build on it. */
 export async function scaffold(session: Session): Promise<void> {

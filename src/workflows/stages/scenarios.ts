@@ -15,13 +15,13 @@ import { checkUntestable } from "../../rules/scenario/untestable.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import type { Draft } from "../../rules/work/draft.ts";
 import { parseSuiteWith } from "../../rules/work/parse-draft.ts";
-import { stopForParked } from "../attempts.ts";
-import { type Authored, author } from "../author.ts";
+import { liveVersion } from "../app-state/live-version.ts";
+import { isUnchanged, previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { stopForParked } from "../engine/attempts.ts";
+import { type Authored, author } from "../engine/author.ts";
+import { enter, type Session, stop } from "../engine/session.ts";
 import { askArchitect } from "../jobs/rulings.ts";
-import { liveVersion } from "../live-version.ts";
-import { enter, type Session, stop } from "../session.ts";
-import { isUnchanged, previousSpec, required, specOf } from "../spec-of.ts";
-import { suiteFindings } from "../suite-findings.ts";
+import { suiteFindings } from "./suite-findings.ts";
 
 type Suite = { scenarios: Scenario[]; untestable: Untestable[] };
 

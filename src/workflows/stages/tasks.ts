@@ -7,12 +7,12 @@ import { ancestorsOf, taskOrder } from "../../rules/plan/task-graph.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { suiteChanges } from "../../rules/scenario/suite-change.ts";
 import { migrationName } from "../../rules/work/migration-names.ts";
-import { stopForParked } from "../attempts.ts";
-import { readHandEdits } from "../hand-edits.ts";
+import { readHandEdits } from "../app-state/hand-edits.ts";
+import { previousSpec, required } from "../app-state/spec-of.ts";
+import { stopForParked } from "../engine/attempts.ts";
+import { enter, type Session } from "../engine/session.ts";
 import type { Job } from "../jobs/job.ts";
 import { runJob } from "../jobs/run-job.ts";
-import { enter, type Session } from "../session.ts";
-import { previousSpec, required } from "../spec-of.ts";
 
 /** The migration that an engineer's job may write. Repairs come after every task, in the order of their rounds. */
 export function migrationOf(run: Run, { plan, blueprint }: AppSpec, job: string, round = 0): string[] {

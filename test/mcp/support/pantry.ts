@@ -4,8 +4,8 @@ import { factoryFiles } from "../../../src/cloudflare/scaffold/scaffold.ts";
 import { blueprintSchema } from "../../../src/domain/blueprint.ts";
 import { scenarioSchema } from "../../../src/domain/scenario.ts";
 import type { Settings } from "../../../src/domain/settings.ts";
-import { specFiles } from "../../../src/store/app-spec.ts";
-import { writeFiles } from "../../../src/store/trees.ts";
+import { specFiles } from "../../../src/store/app/spec.ts";
+import { writeFiles } from "../../../src/store/files/trees.ts";
 import { shedSpec } from "../../support/shed-spec.ts";
 
 const SOURCE = `import { DurableObject } from "cloudflare:workers";

@@ -6,17 +6,17 @@ import { StreamableHTTPClientTransport as Http2025 } from "@modelcontextprotocol
 import { onTestFinished, vi } from "vitest";
 import { packagePath } from "../../../src/domain/package-root.ts";
 import { runOperation } from "../../../src/operations/table.ts";
-import { listRunIds } from "../../../src/store/runs.ts";
-import { type openDesk, PATIENTLY } from "../../support/cli.ts";
+import { listRunIds } from "../../../src/store/runs/runs.ts";
+import { type openProject, PATIENTLY } from "../../support/cli.ts";
 
-type Desk = ReturnType<typeof openDesk>;
+type Project = ReturnType<typeof openProject>;
 export type Served = { url: string; token: string };
 
 const info = { name: "test", version: "1" };
 const patient = { timeout: PATIENTLY.timeout };
 const newestOnly = { versionNegotiation: { mode: { pin: "2026-07-28" } } } as const;
 
-const command = ({ dir, env }: Desk) => ({
+const command = ({ dir, env }: Project) => ({
   command: process.execPath,
   args: [packagePath("bin", "workerwright.js"), "mcp"],
   cwd: dir,
@@ -36,9 +36,9 @@ async function ready<Client extends Client2025 | Client2026>(
 }
 
 /** `unreadable` gathers an error for each line on the server's stdout that is not JSON-RPC. */
-export async function stdio2025(desk: Desk) {
+export async function stdio2025(project: Project) {
   const client = new Client2025(info);
-  const transport = new Stdio2025({ ...command(desk), stderr: "pipe" });
+  const transport = new Stdio2025({ ...command(project), stderr: "pipe" });
   const seen = { unreadable: [] as Error[], stderr: "" };
   transport.stderr?.on("data", (chunk) => {
     seen.stderr += chunk;
@@ -47,9 +47,9 @@ export async function stdio2025(desk: Desk) {
   return Object.assign(await ready(client, client.connect(transport, patient)), { seen });
 }
 
-export function stdio2026(desk: Desk): Promise<Client2026> {
+export function stdio2026(project: Project): Promise<Client2026> {
   const client = new Client2026(info, newestOnly);
-  return ready(client, client.connect(new Stdio2026(command(desk)), patient));
+  return ready(client, client.connect(new Stdio2026(command(project)), patient));
 }
 
 export function http2025(served: Served): Promise<Client2025> {
@@ -63,8 +63,8 @@ export function http2026(served: Served): Promise<Client2026> {
 }
 
 /** `workerwright mcp --http`, until the test ends. */
-export function serveHttp(desk: Desk): Promise<Served> {
-  const server = desk.start(["mcp", "--http", "--port", "0", "--json"]);
+export function serveHttp(project: Project): Promise<Served> {
+  const server = project.start(["mcp", "--http", "--port", "0", "--json"]);
   onTestFinished(async () => {
     server.pressCtrlC();
     await server.finished;
@@ -73,7 +73,7 @@ export function serveHttp(desk: Desk): Promise<Served> {
 }
 
 /** Runs outlive their server, so a test that starts one must stop it. */
-export function cancelRunsAfterTest({ settings }: Pick<Desk, "settings">): void {
+export function cancelRunsAfterTest({ settings }: Pick<Project, "settings">): void {
   const context = { settings, signal: new AbortController().signal, observer: {} };
   onTestFinished(async () => {
     for (const runId of listRunIds(settings)) await runOperation("run_cancel", { runId }, context);

@@ -8,10 +8,10 @@ import { planSchema } from "../../../src/domain/plan.ts";
 import { scenarioSchema } from "../../../src/domain/scenario.ts";
 import type { AppSpec, Files } from "../../../src/domain/spec.ts";
 import { type InputOf, type OperationName, runOperation } from "../../../src/operations/table.ts";
-import { openAppRepo } from "../../../src/store/app-repo.ts";
-import { hasAppSpec, readAppSpec, specFiles } from "../../../src/store/app-spec.ts";
-import { loadSettings } from "../../../src/store/settings.ts";
-import { readFolder } from "../../../src/store/trees.ts";
+import { hasAppSpec, readAppSpec, specFiles } from "../../../src/store/app/spec.ts";
+import { readFolder } from "../../../src/store/files/trees.ts";
+import { openAppRepo } from "../../../src/store/git/app-repo.ts";
+import { loadSettings } from "../../../src/store/settings/settings.ts";
 import { WALL_VISION, wallBlueprint, wallFiles, wallPlan, wallScenarios } from "../wall-app.ts";
 import { startCloudflare } from "./stand-in.ts";
 

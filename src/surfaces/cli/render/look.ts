@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import { commandLine } from "../../../operations/command-line.ts";
+import { commandLine } from "../../../operations/views/command-line.ts";
 import type { OutputStream } from "../output.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "quiet" | "strong";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../../domain/finding.ts";
 import type { ProbeResult } from "../../../domain/proof.ts";
-import type { Verification } from "../../../operations/apps.ts";
+import type { Verification } from "../../../operations/apps/operations.ts";
 import type { RequirementView } from "../../../operations/views/proof-view.ts";
 import { countStates } from "../../../operations/views/requirement-states.ts";
 import { blocks, bullets, hang, type Look, padTo, section, table } from "./look.ts";

@@ -1,4 +1,4 @@
-import { shortPath } from "../../../operations/command-line.ts";
+import { shortPath } from "../../../operations/views/command-line.ts";
 import type { Report } from "../../../operations/views/report.ts";
 import type { WorkReport } from "../../../operations/views/work-report.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./look.ts";

@@ -1,6 +1,6 @@
 import type { RunStatus } from "../../../domain/events.ts";
 import type { Question } from "../../../domain/plan.ts";
-import { shortPath } from "../../../operations/command-line.ts";
+import { shortPath } from "../../../operations/views/command-line.ts";
 import type { RunView } from "../../../operations/views/run-view.ts";
 import { blocks, hang, type Look, section, table } from "./look.ts";
 import { commandRow, duration, faultLines, mark, plural, spend, stateWord, tally } from "./words.ts";

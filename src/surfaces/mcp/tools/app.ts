@@ -2,7 +2,7 @@ import type { Settings } from "../../../domain/settings.ts";
 import { sandboxOperations } from "../../../operations/sandboxes/app-operations.ts";
 import { startPlayground } from "../../../operations/sandboxes/registry.ts";
 import { sandboxStateOperations } from "../../../operations/sandboxes/state-operations.ts";
-import { readAppSpec, resolveAppDir } from "../../../store/app-spec.ts";
+import { readAppSpec, resolveAppDir } from "../../../store/app/spec.ts";
 import { defineTool, type Tool } from "../define-tool.ts";
 import { type Adapter, fromOperation } from "./adapt.ts";
 import { routeTool } from "./routes.ts";

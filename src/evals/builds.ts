@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { join, parse } from "node:path";
+import { FactoryError } from "../domain/errors.ts";
+import type { Journal } from "../domain/journal.ts";
+import { packagePath } from "../domain/package-root.ts";
+import { type Settings, withModel } from "../domain/settings.ts";
+import { describeSource } from "../models/spec.ts";
+import { appNameFor } from "../rules/vision/app-name.ts";
+import { namesIn } from "../store/files/disk.ts";
+import { startBuild } from "../workflows/engine/start.ts";
+import type { BuildResult } from "./result.ts";
+
+export type BuildOrder = { vision: string; model: string };
+
+export type BuildOptions = {
+  maxCostUsd?: number | undefined;
+  maxTokens?: number | undefined;
+  onRun?: ((journal: Journal) => void) | undefined;
+};
+
+/** Each recording under `root` that has a vision of its name, with `NAME` before `NAME-v2`. */
+export function recordedBuilds(root = packagePath()): BuildOrder[] {
+  const recordings = join(root, "evals", "recordings");
+  return namesIn(recordings)
+    .flatMap((file) => /^(.+)\.jsonl$/.exec(file)?.[1] ?? [])
+    .sort(new Intl.Collator("en", { numeric: true }).compare)
+    .map((name) => ({ vision: `vision-docs/${name}.md`, model: `replay:${join(recordings, `${name}.jsonl`)}` }))
+    .filter(({ vision }) => existsSync(join(root, vision)));
+}
+
+/** Builds each vision in turn, in `settings.out`. `NAME-v2` changes the app that `NAME` built. */
+export async function measureBuilds(
+  settings: Settings,
+  orders: BuildOrder[],
+  options: BuildOptions,
+  signal: AbortSignal,
+): Promise<BuildResult[]> {
+  const results: BuildResult[] = [];
+  for (const order of orders) {
+    results.push(await measureBuild(withModel(settings, order.model), order, options, signal));
+    signal.throwIfAborted();
+  }
+  return results;
+}
+
+async function measureBuild(
+  settings: Settings,
+  { vision, model }: BuildOrder,
+  { onRun, ...caps }: BuildOptions,
+  signal: AbortSignal,
+): Promise<BuildResult> {
+  const { name } = parse(vision);
+  const app = appNameFor(`${name.replace(/-v\d+$/, "")}.md`);
+  const about = { name, source: describeSource(model) };
+  // Loaded here, so that --quick starts no Workers runtime.
+  const { driveRun } = await import("../workflows/engine/drive.ts");
+  const began = performance.now();
+  let journal: Journal;
+  try {
+    journal = startBuild(settings, { vision, specs: [], name: app, planOnly: false, browser: true, ...caps });
+  } catch (error) {
+    if (!(error instanceof FactoryError)) throw error;
+    const nothing = { attempts: 0, turns: 0, tokens: 0, costUsd: null, seconds: 0 };
+    return { ...about, ...nothing, status: "unavailable", cause: error.message };
+  }
+  try {
+    onRun?.(journal);
+    await driveRun(journal, settings, signal);
+    const { status, cause, usage, work } = journal.run;
+    return {
+      ...about,
+      status,
+      attempts: [...work.values()].reduce((sum, { attempts }) => sum + attempts.length, 0),
+      turns: usage.turns,
+      tokens: usage.inputTokens + usage.outputTokens,
+      costUsd: usage.costUsd,
+      seconds: Math.round((performance.now() - began) / 1000),
+      run: about.source === "replay" ? undefined : journal.id,
+      cause: cause?.message,
+    };
+  } finally {
+    journal.close();
+  }
+}

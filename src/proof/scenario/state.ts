@@ -1,0 +1,92 @@
+import type { World } from "../../cloudflare/sandbox/types.ts";
+import type { Blueprint } from "../../domain/blueprint.ts";
+import type { Json, Scenario } from "../../domain/scenario.ts";
+import { firstCurrentStep } from "../../rules/scenario/steps.ts";
+import type { Scope } from "../../rules/scenario/templates.ts";
+import { Jar } from "./jar.ts";
+import type { Mocks } from "./mocks.ts";
+import { withDeadline } from "./patience.ts";
+import type { FullResponse, ResolvedRequest } from "./request.ts";
+import type { Transport } from "./transport.ts";
+
+export type Traffic = { step: number; request: ResolvedRequest; response: FullResponse };
+
+type Actor = { jar: Jar; headers: Record<string, Json> };
+
+export type ScenarioSetting = {
+  scenario: Scenario;
+  blueprint: Blueprint;
+  world: World;
+  transport: Transport;
+  mocks: Mocks;
+  secrets: Record<string, string>;
+  seed: string;
+};
+
+const REQUEST_DEADLINE_MS = 20_000;
+const WORLD_DEADLINE_MS = 60_000;
+
+/** The state that a scenario's steps share. */
+export class ScenarioState {
+  readonly setting: ScenarioSetting;
+  readonly variables = new Map<string, Json>();
+  readonly kept = new Map<string, FullResponse>();
+  readonly traffic: Traffic[] = [];
+  /** The index of the step that is running, or that runs next. */
+  position = 0;
+  readonly #actors = new Map<string, Actor>();
+
+  constructor(setting: ScenarioSetting) {
+    this.setting = setting;
+  }
+
+  /** The blueprint of the running code. Undefined before an `upgrade`, as the earlier one is not known. */
+  get blueprint(): Blueprint | undefined {
+    return this.position < firstCurrentStep(this.setting.scenario.steps) ? undefined : this.setting.blueprint;
+  }
+
+  scope(): Scope {
+    const { world, secrets, seed } = this.setting;
+    return { variables: this.variables, secrets, seed, origin: new URL(world.url).origin, now: world.now() };
+  }
+
+  actor(name: string): Actor {
+    const { scenario, world } = this.setting;
+    const actor = this.#actors.get(name) ?? {
+      jar: new Jar(() => world.now()),
+      headers: scenario.actors?.[name]?.headers ?? {},
+    };
+    this.#actors.set(name, actor);
+    return actor;
+  }
+
+  /** The headers, still to be filled, that an actor sends to a path. */
+  identity(name: string, path: string): Record<string, Json> {
+    const { jar, headers } = this.actor(name);
+    const cookie = jar.header(path);
+    return { ...(cookie ? { cookie: { $literal: cookie } } : {}), ...headers };
+  }
+
+  /** `company` is how many requests are in flight with this one, which makes each of them slower. */
+  async send(request: ResolvedRequest, company = 1): Promise<FullResponse> {
+    const abort = new AbortController();
+    const answer = this.setting.transport.send(this.scope().origin, request, abort.signal);
+    const deadline = REQUEST_DEADLINE_MS + company * 300;
+    const response = await withDeadline(`${request.method} ${request.path}`, deadline, answer).catch((error) => {
+      abort.abort();
+      throw error;
+    });
+    this.actor(request.actor).jar.receive(response.setCookies, request.path);
+    this.traffic.push({ step: this.position + 1, request, response });
+    return response;
+  }
+
+  /** Drives the world under a deadline, since the app's background work may never end. */
+  drive<Result>(work: (world: World) => Promise<Result>): Promise<Result> {
+    return withDeadline("The app's background work", WORLD_DEADLINE_MS, work(this.setting.world));
+  }
+
+  settle(): Promise<void> {
+    return this.drive((world) => world.settle());
+  }
+}

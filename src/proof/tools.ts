@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { LoadedApp, Sandbox } from "../cloudflare/sandbox/types.ts";
+import type { Blueprint } from "../domain/blueprint.ts";
+import type { CommandListener } from "../store/processes/commands.ts";
+import type { BrowserPool } from "./browser/pool.ts";
+
+/** What all proofs of one prover share. */
+export type ProofTools = {
+  sandbox: Sandbox;
+  /** Absent when the user waived the browser. */
+  browser?: BrowserPool;
+  onCommand?: CommandListener;
+  /** Runs work that opens a world, when there is room. The work must not queue more. */
+  queue<Result>(work: () => Promise<Result>): Promise<Result>;
+};
+
+/** One loaded app, ready for scenarios. */
+export type AppUnderTest = Pick<ProofTools, "browser" | "queue"> & {
+  app: LoadedApp;
+  blueprint: Blueprint;
+  seed: string;
+};
+
+export function createQueue(signal: AbortSignal): ProofTools["queue"] {
+  // A world mostly waits for the runtime, so there is room for more of them than there are cores.
+  const limit: LimitFunction = pLimit(Math.min(8, 2 * availableParallelism()));
+  return (work) =>
+    limit(() => {
+      signal.throwIfAborted();
+      return work();
+    });
+}
+
+export async function closing<Resource extends { close(): Promise<void> }, Result>(
+  resource: Resource,
+  work: (resource: Resource) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work(resource);
+  } finally {
+    await resource.close();
+  }
+}
+
+export async function inScratchFolder<Result>(work: (dir: string) => Promise<Result>): Promise<Result> {
+  const dir = mkdtempSync(join(tmpdir(), "workerwright-proof-"));
+  try {
+    return await work(dir);
+  } finally {
+    rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Changes when a file outside `spec/` does, or one of the other inputs. */
+export function contentKey(files: Record<string, Uint8Array>, ...inputs: unknown[]): string {
+  const hash = createHash("sha256").update(JSON.stringify(inputs));
+  for (const [path, bytes] of Object.entries(files)) {
+    if (!path.startsWith("spec/")) hash.update(`\n${path}\n${bytes.length}\n`).update(bytes);
+  }
+  return hash.digest("hex");
+}

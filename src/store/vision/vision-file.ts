@@ -1,0 +1,139 @@
+import { hash } from "node:crypto";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { FactoryError, messageOf } from "../../domain/errors.ts";
+import type { Vision } from "../../domain/vision.ts";
+import { providerKeys } from "../../rules/code/literal-secrets.ts";
+import { cutSentences, cutVerbatim, numberSentences, plainPunctuation } from "../../rules/vision/sentences.ts";
+import { decodeText, documentKind, type NotText } from "../files/decode.ts";
+import { errnoOf } from "../files/disk.ts";
+
+const MAX_VISION_BYTES = 200 * 1024;
+
+/** UTF-32 takes up to four times the room, and the limit is on the text, whatever its encoding. */
+const MAX_FILE_BYTES = MAX_VISION_BYTES * 4 + 4;
+
+const NOT_PROSE = /\.(json|jsonc|ya?ml|toml|sql|csv|tsv|xml|graphql|proto|[jt]s)$/i;
+
+type Document = { what: "vision" | "spec" | "policy"; path: string };
+
+/** Reads a vision, its spec files and `policy.md`. With `previous`, unchanged sentences keep their ids. */
+export function readVision(input: { path: string; specs: string[]; cwd: string }, previous?: Vision): Vision {
+  const path = resolve(input.cwd, input.path);
+  const text = readDocument({ what: "vision", path });
+  const pieces = cutSentences(text);
+  if (pieces.length === 0) throw empty({ what: "vision", path });
+
+  const specPaths = new Set(input.specs.map((spec) => resolve(input.cwd, spec)));
+  const specs = [...specPaths].map((specPath) => {
+    const spec = { name: basename(specPath).normalize("NFC"), text: readDocument({ what: "spec", path: specPath }) };
+    if (spec.text === "") throw empty({ what: "spec", path: specPath });
+    return spec;
+  });
+  const specPieces = specs.flatMap(({ name, text }) =>
+    (NOT_PROSE.test(name) ? cutVerbatim(text) : cutSentences(text)).map((piece) => ({ ...piece, source: name })),
+  );
+
+  const policyPath = [dirname(path), input.cwd]
+    .map((folder) => join(resolve(folder), "policy.md"))
+    .find((candidate) => candidate !== path && existsSync(candidate));
+  const policy = policyPath ? readDocument({ what: "policy", path: policyPath }) : "";
+
+  return {
+    path: relative(input.cwd, path).split(sep).join("/").normalize("NFC"),
+    text,
+    specs,
+    policy,
+    digest: hash("sha256", JSON.stringify([text, ...specs.map((spec) => spec.text), policy].map(plainPunctuation))),
+    ...numberSentences([...pieces, ...specPieces], previous),
+  };
+}
+
+function readDocument(document: Document): string {
+  const bytes = readOpening(document);
+  const kind = documentKind(bytes);
+  if (kind) throw notText(document, kind);
+  if (bytes.length > MAX_FILE_BYTES) throw tooLarge(document);
+  const text = decodeText(bytes);
+  if (text === undefined) throw notText(document, "binary");
+  if (Buffer.byteLength(text) > MAX_VISION_BYTES) throw tooLarge(document);
+  // A provider's own documents are full of sample keys, so a spec file may hold them.
+  if (document.what !== "spec") assertHoldsNoKey(document, text);
+  return withoutInvisibleDifferences(text);
+}
+
+function assertHoldsNoKey(document: Document, text: string): void {
+  const [key] = providerKeys(text);
+  if (!key) return;
+  const line = text.slice(0, text.indexOf(key.text)).split("\n").length;
+  throw refusal(
+    document,
+    "holds_secret",
+    `has what looks like ${key.kind} on line ${line}, which would be sent to the model and committed with the app`,
+    'Name it instead, as in "the secret MAIL_KEY": the deploy asks for its value. A mere sample can go in a --spec file.',
+  );
+}
+
+/** What a reader cannot see must not change the digest. */
+function withoutInvisibleDifferences(text: string): string {
+  const lines = text
+    .replace(/[\u200b\u2060\u00ad]/g, "")
+    .replace(/[\u00a0\u202f]/g, " ")
+    .split("\n")
+    .map((line) => line.trimEnd());
+  const body = lines.join("\n").replace(/^\n+/, "").trimEnd();
+  return body === "" ? "" : `${body}\n`;
+}
+
+/** Reads no more than it takes to see that a file is too large. A pipe will do as well as a file. */
+function readOpening(document: Document): Buffer {
+  let file: number | undefined;
+  try {
+    if (statSync(document.path).isDirectory()) {
+      throw refusal(document, "is_folder", "is a folder, not a file", "Name the Markdown or text file inside it.");
+    }
+    file = openSync(document.path, "r");
+    const bytes = Buffer.alloc(MAX_FILE_BYTES + 1);
+    let length = 0;
+    for (let count = 1; count > 0 && length < bytes.length; length += count) {
+      count = readSync(file, bytes, length, bytes.length - length, null);
+    }
+    return bytes.subarray(0, length);
+  } catch (error) {
+    if (error instanceof FactoryError) throw error;
+    if (["ENOENT", "ENOTDIR"].includes(errnoOf(error))) {
+      throw refusal(document, "missing", "does not exist", "Check the path. It is read from the current folder.");
+    }
+    throw refusal(document, "unreadable", `cannot be read (${messageOf(error)})`, "Check its name and permissions.");
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+const refusal = ({ what, path }: Document, code: string, problem: string, hint: string): FactoryError =>
+  new FactoryError("input", { code: `${what}_${code}`, message: `The ${what} ${path} ${problem}.`, hint });
+
+const empty = (document: Document): FactoryError =>
+  refusal(
+    document,
+    "empty",
+    "is empty",
+    "Write what the app should do, in plain sentences. vision-docs/ has examples.",
+  );
+
+const tooLarge = (document: Document): FactoryError =>
+  refusal(
+    document,
+    "too_large",
+    `is over the limit of ${MAX_VISION_BYTES / 1024} KB`,
+    "Shorten it: build the core of the app first, then add the rest as changes.",
+  );
+
+const NOT_TEXT: Record<NotText, [problem: string, hint: string]> = {
+  word: ["is a Word or other office document, not plain text", "Save it as plain text (.txt) or Markdown."],
+  pdf: ["is a PDF, not plain text", "Copy its text into a .txt or Markdown file."],
+  rtf: ["is a rich-text (RTF) document, not plain text", "Save it as plain text (.txt) or Markdown."],
+  binary: ["is a binary file, not text", "Give a plain text or Markdown file."],
+};
+
+const notText = (document: Document, kind: NotText): FactoryError => refusal(document, kind, ...NOT_TEXT[kind]);

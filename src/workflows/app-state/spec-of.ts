@@ -1,0 +1,75 @@
+import { nextClassMigrations } from "../../cloudflare/scaffold/class-migrations.ts";
+import type { Blueprint } from "../../domain/blueprint.ts";
+import { isReleaseJob, SUITE_JOB } from "../../domain/jobs.ts";
+import type { RunRecord } from "../../domain/journal.ts";
+import { sentencesOf } from "../../domain/questions.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Scenario } from "../../domain/scenario.ts";
+import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
+import type { Vision } from "../../domain/vision.ts";
+import { taskOrder } from "../../rules/plan/task-graph.ts";
+import { BLUEPRINT_KEYS, mergePart, type Part, SUITE_KEYS } from "../../rules/work/draft.ts";
+
+export function previousSpec(record: RunRecord): AppSpec | undefined {
+  const blob = record.run.vision?.previous;
+  return blob ? record.json<AppSpec>(blob) : undefined;
+}
+
+export function visionOf(record: RunRecord): Vision | undefined {
+  const blob = record.run.vision?.vision;
+  return blob ? { ...record.json<Vision>(blob), sentences: sentencesOf(record) } : undefined;
+}
+
+/** The vision is the one that the app was built from, so there is nothing to ask a model. */
+export const isUnchanged = (record: RunRecord): boolean =>
+  previousSpec(record)?.vision.digest === (record.run.vision?.digest ?? "");
+
+/** Every task, then the release gate's jobs: the order in which files and amendments apply, whatever the timing. */
+export function fullLineage(run: Run): string[] {
+  const tasks = run.plan ? taskOrder(run.plan).map(({ id }) => id) : [];
+  return [...tasks, ...[...run.work.keys()].filter((id) => isReleaseJob(id) && !id.includes("."))];
+}
+
+export const untestableNotes = ({ frozen }: Run): AmendmentNote[] =>
+  (frozen?.untestable ?? []).map(({ id, reason }) => ({
+    target: "requirement",
+    ids: [id],
+    task: SUITE_JOB,
+    reason: `Left to the review, as no scenario can show it. ${reason}`,
+  }));
+
+/** The spec as the tasks of `lineage` know it: with their amendments and no others. */
+export function specOf(record: RunRecord, lineage: readonly string[] = fullLineage(record.run)): AppSpec | undefined {
+  const { run } = record;
+  const vision = visionOf(record);
+  if (!vision || !run.plan || !run.blueprint) return undefined;
+  const previous = previousSpec(record);
+  const amendments = [SUITE_JOB, ...lineage].flatMap((task) =>
+    run.rulings.flatMap(({ owner, amendment }) => (owner === task && amendment ? [amendment] : [])),
+  );
+  if (previous && isUnchanged(record) && run.refusals.length === 0) return previous;
+
+  let blueprint = run.blueprint;
+  let suite = { scenarios: run.frozen ? record.json<Scenario[]>(run.frozen.scenarios) : [] };
+  // A patch is the difference between two artifacts that passed their gates, so it keeps their types.
+  for (const { target, patch } of amendments) {
+    if (target === "blueprint") blueprint = mergePart(blueprint, record.json<Part>(patch), BLUEPRINT_KEYS) as Blueprint;
+    else suite = mergePart(suite, record.json<Part>(patch), SUITE_KEYS) as typeof suite;
+  }
+  return {
+    app: run.started.app,
+    vision,
+    plan: run.plan,
+    blueprint,
+    scenarios: suite.scenarios,
+    amendments: [...untestableNotes(run), ...amendments.map(({ patch, ...note }) => note)],
+    ...(run.review && { review: run.review.items }),
+    classMigrations: nextClassMigrations(previous?.classMigrations ?? [], blueprint),
+  };
+}
+
+/** For a step that runs after the one that makes the value. */
+export function required<Value>(value: Value | undefined, name: string): Value {
+  if (value === undefined) throw new Error(`A step ran before the ${name} was in the log.`);
+  return value;
+}

@@ -1,0 +1,162 @@
+import { z } from "zod";
+import type { Judge } from "../../agents/judge.ts";
+import { bullets, itemised, prompt, section } from "../../agents/prompts/sections.ts";
+import { describeSome, type Submission, submitTool } from "../../agents/submit-tool.ts";
+import { type AgentTool, agentTool, type Ending } from "../../agents/types.ts";
+import type { EventOf } from "../../domain/events.ts";
+import type { Finding } from "../../domain/finding.ts";
+import type { Role } from "../../domain/turn.ts";
+import { clip } from "../../rules/scenario/matchers.ts";
+import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
+import { nextAuthorMove } from "../../rules/work/diagnosis.ts";
+import { type Draft, partBetween } from "../../rules/work/draft.ts";
+import type { Parsed } from "../../rules/work/parse-draft.ts";
+import { checkTime, park } from "./attempts.ts";
+import type { Session } from "./session.ts";
+
+/** An artifact that the planner, the architect or the tester must hand in. */
+export type Commission<Value> = {
+  id: string;
+  role: Role;
+  instructions: string;
+  prompt: string;
+  submission: Submission;
+  /** What the first attempt starts from. */
+  draft: Draft;
+  /** The prompt already shows that draft, or as much of it as the author may see. */
+  draftInPrompt?: boolean;
+  /** Attempts from before this event answered an older question. */
+  after?: number;
+  parse(draft: Draft): Parsed<Value>;
+  gate(value: Value): Finding[] | Promise<Finding[]>;
+  rubric?: { name: Parameters<Judge["grade"]>[0]["rubric"]; context: string; work(value: NoInfer<Value>): string };
+  /** Offers the author a way to refuse the commission. It is the `decline` tool's description. */
+  decline?: string;
+};
+
+export type Authored<Value> =
+  { kind: "accepted"; value: Value } | { kind: "declined"; reason: string } | { kind: "parked" };
+
+const LAST_WORDS = 600;
+
+type Ended = EventOf<"attempt.ended">;
+type Verdict = Pick<Ended, "outcome" | "findings" | "blocker">;
+
+/** Asks until the artifact passes the coded gates and then the judge, or the budget is spent. */
+export async function author<Value>(session: Session, commission: Commission<Value>): Promise<Authored<Value>> {
+  const { journal } = session;
+  const { id, role, after = 0, rubric } = commission;
+  for (;;) {
+    const work = journal.run.work.get(id);
+    const last = endedAttempts(work).findLast(({ started }) => started.seq > after)?.ended;
+    const draft = last?.draft ? journal.json<Draft>(last.draft) : commission.draft;
+    if (last?.blocker) return { kind: "declined", reason: last.blocker.reason };
+    const parsed = last?.outcome === "accepted" ? commission.parse(draft) : undefined;
+    if (parsed && "value" in parsed) return { kind: "accepted", value: parsed.value };
+
+    const move = nextAuthorMove(id, work, after);
+    if (move.kind === "park") {
+      park(session, id, move.cause);
+      return { kind: "parked" };
+    }
+    checkTime(session);
+    // The judge is measured while the author works, so that neither waits for the other.
+    if (rubric) session.inBackground(session.judge.calibrate(rubric.name));
+    const place = { task: id, attempt: move.number };
+    const gated = deskFor(session, commission, place, draft);
+    const tools = gated.tools.map(({ name }) => name);
+    journal.append({
+      type: "attempt.started",
+      ...place,
+      role,
+      diagnosis: last ? "review" : "first",
+      tools,
+      owns: [],
+      limit: move.limit,
+    });
+    const ending = await session.converse({
+      ...place,
+      role,
+      instructions: commission.instructions,
+      prompt: promptFor(commission, draft, last, journal.run.hints),
+      tools: gated.tools,
+      maxSteps: BUDGETS.authorSteps,
+      verdict: last?.outcome ?? "first",
+    });
+    const verdict = await gated.verdict(nothingHandedIn(commission.submission, ending, last));
+    journal.append({ type: "attempt.ended", ...place, ...verdict, draft: journal.putJson(gated.draft) });
+  }
+}
+
+/** The draft is as faulty as before, and the model's own words may be the only account of why. */
+function nothingHandedIn({ name }: Submission, { kind, text }: Ending, last: Ended | undefined): Finding[] {
+  const words = kind === "prose" && text.trim() ? ` It wrote: ${clip(text.trim(), LAST_WORDS)}` : "";
+  const finding = {
+    code: "not_submitted",
+    message: `Nothing was handed in: the model finished no call to the tool ${name}.${words}`,
+    hint: `Text alone is not read: call ${name}, last without "more".`,
+  };
+  return [finding, ...(last?.findings.filter(({ code }) => code !== finding.code) ?? [])];
+}
+
+function promptFor<Value>(
+  commission: Commission<Value>,
+  draft: Draft,
+  last: Ended | undefined,
+  hints: string[],
+): string {
+  const shown = commission.draftInPrompt ? partBetween(commission.draft, draft, commission.submission.keys) : draft;
+  return prompt(
+    commission.prompt,
+    section(commission.draftInPrompt ? "What you have sent so far" : "Your draft so far", itemised(shown)),
+    section("Why it was not accepted. Send only what must change", last && describeSome(last.findings)),
+    section("Hints from the app's author", bullets(hints)),
+  );
+}
+
+/** One attempt's tools, and what became of the draft that they worked on. */
+function deskFor<Value>(
+  session: Session,
+  commission: Commission<Value>,
+  place: { task: string; attempt: number },
+  draft: Draft,
+) {
+  const { submission, rubric, decline } = commission;
+  let passed: { value: Value } | undefined;
+  let declined: string | undefined;
+  let findings: Finding[] | undefined;
+  const gated = {
+    draft,
+    tools: [] as AgentTool[],
+    async gate(candidate: Draft): Promise<Finding[]> {
+      const parsed = commission.parse(candidate);
+      findings = "value" in parsed ? await commission.gate(parsed.value) : parsed.findings;
+      if ("value" in parsed && findings.length === 0) passed = parsed;
+      session.journal.append({ type: "gate.ran", ...place, gate: submission.name.replace("submit_", ""), findings });
+      return findings;
+    },
+    async verdict(ungated: Finding[]): Promise<Verdict> {
+      if (declined !== undefined)
+        return { outcome: "blocker", findings: [], blocker: { kind: "cannot_finish", reason: declined } };
+      if (!passed) return { outcome: "rejected", findings: findings ?? ungated };
+      if (!rubric) return { outcome: "accepted", findings: [] };
+      const judged = await session.judge.grade({
+        ...place,
+        rubric: rubric.name,
+        context: rubric.context,
+        work: rubric.work(passed.value),
+      });
+      return judged.passed ? { outcome: "accepted", findings: [] } : { outcome: "rejected", findings: judged.findings };
+    },
+  };
+  gated.tools.push(submitTool(submission, gated));
+  if (decline) {
+    const input = z.strictObject({ reason: z.string().trim().min(1) });
+    const run = ({ reason }: z.infer<typeof input>) => {
+      declined = reason;
+      return { verdict: "ok", text: "Passed on.", done: true };
+    };
+    gated.tools.push(agentTool({ name: "decline", description: decline, input, run }));
+  }
+  return gated;
+}

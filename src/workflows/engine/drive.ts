@@ -1,0 +1,108 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { AnyWorkflow } from "@mastra/core/workflows";
+import { createConverse } from "../../agents/converse.ts";
+import { createJudge } from "../../agents/judge.ts";
+import type { Journal } from "../../domain/journal.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { openProver } from "../../proof/prover.ts";
+import { openAppRepo } from "../../store/git/app-repo.ts";
+import type { CommandListener } from "../../store/processes/commands.ts";
+import { diagnostics } from "../../store/processes/diagnostics.ts";
+import { scratchDir } from "../app-state/trees.ts";
+import { showUnfinished } from "../stages/publish.ts";
+import { isBuilt } from "./build.ts";
+import { createMastra } from "./mastra.ts";
+import { type Outcome, outcomeOf, register, type Session } from "./session.ts";
+
+/** The run stopped over the app's folder, so it must not write there. */
+const FOLDER_FAULTS: unknown[] = ["hand_edit_clash", "app_moved_on"];
+
+async function openSession(
+  journal: Journal,
+  settings: Settings,
+  outer: AbortSignal,
+): Promise<Session & AsyncDisposable> {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([outer, ended.signal]);
+  const onCommand: CommandListener = (ran) => void journal.append(ran);
+  const repo = await openAppRepo(journal.run.started.appDir, onCommand);
+  const converse = createConverse({ journal, settings, signal });
+  const prover = openProver({ env: settings.env, browser: journal.run.settings.browser, onCommand, signal });
+  const background: Promise<unknown>[] = [];
+  let queue: Promise<unknown> = Promise.resolve();
+  return {
+    journal,
+    settings,
+    signal,
+    converse,
+    judge: createJudge({ journal, converse, settings }),
+    prover,
+    repo,
+    onCommand,
+    diagnose: (error) => diagnostics(settings).error({ err: error, run: journal.id }, "a step threw"),
+    // Whoever needs the result asks for it again, and meets the error then.
+    inBackground: (work) => void background.push(work.catch(() => {})),
+    exclusively(work) {
+      const result = queue.then(work);
+      queue = result.catch(() => {});
+      return result;
+    },
+    async [Symbol.asyncDispose]() {
+      ended.abort();
+      await Promise.all([...background, prover.close()]);
+    },
+  };
+}
+
+/** Resumes the workflow where it is suspended. Otherwise starts it over: its steps skip what the log shows done. */
+async function runWorkflow(workflow: AnyWorkflow, runId: string): Promise<void> {
+  const suspended = (await workflow.getWorkflowRunById(runId))?.status === "suspended";
+  if (!suspended) await workflow.deleteWorkflowRunById(runId);
+  const run = await workflow.createRun({ runId });
+  const result = await (suspended ? run.resume({ resumeData: {} }) : run.start({ inputData: { runId } }));
+  if (result.status === "failed") throw new Error(`The ${workflow.id} workflow failed: ${result.error.message}`);
+}
+
+async function drive(session: Session): Promise<Outcome> {
+  const { journal } = session;
+  const { run } = journal;
+  const registration = register(session);
+  const database = join(journal.dir, "workflow.db");
+  // Only a pause is worth keeping. After a crash the file may be damaged, or leased to a process that is gone.
+  const paused = journal.events.findLast(({ type }) =>
+    ["run.stopped", "stage.entered", "deploy.expired"].includes(type),
+  );
+  if (paused?.type !== "run.stopped" || !paused.status.startsWith("needs_")) {
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(database + suffix, { force: true });
+  }
+  const mastra = createMastra(database);
+  try {
+    if (run.started.kind === "build" && !isBuilt(run)) await runWorkflow(mastra.getWorkflow("build"), journal.id);
+    if (session.outcome?.status === "stuck" && !FOLDER_FAULTS.includes(session.outcome.cause?.code))
+      await showUnfinished(session);
+    if (run.settings.deploy && !session.outcome) await runWorkflow(mastra.getWorkflow("deploy"), journal.id);
+    return session.outcome ?? { status: "ready" };
+  } finally {
+    registration[Symbol.dispose]();
+    await mastra.shutdown();
+  }
+}
+
+/** Takes a run from wherever its log stands until it stops, and logs why it did. */
+export async function driveRun(journal: Journal, settings: Settings, signal: AbortSignal): Promise<void> {
+  let outcome: Outcome;
+  try {
+    const session = await openSession(journal, settings, signal);
+    try {
+      outcome = await drive(session);
+    } finally {
+      await session[Symbol.asyncDispose]();
+    }
+    rmSync(scratchDir(journal), { recursive: true, force: true });
+  } catch (error) {
+    diagnostics(settings).error({ err: error, run: journal.id }, "the driver threw");
+    outcome = outcomeOf(error, signal);
+  }
+  journal.append({ type: "run.stopped", ...outcome });
+}

@@ -1,0 +1,132 @@
+import { randomBytes } from "node:crypto";
+import { basename, join } from "node:path";
+import { loadRubrics } from "../../agents/rubrics.ts";
+import type { DeployEnv } from "../../domain/deploy.ts";
+import { FactoryError } from "../../domain/errors.ts";
+import type { Journal } from "../../domain/journal.ts";
+import { isAnswer } from "../../domain/questions.ts";
+import type { Settings } from "../../domain/settings.ts";
+import type { AppSpec } from "../../domain/spec.ts";
+import type { Vision } from "../../domain/vision.ts";
+import { assertRecordingFits, readRecordingHeader } from "../../models/recording.ts";
+import { DEFAULT_CAPS, modelsFor } from "../../models/spec.ts";
+import { APP_NAME, appNameFor } from "../../rules/vision/app-name.ts";
+import { eventsBefore } from "../../rules/work/rewind.ts";
+import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
+import { readFolder } from "../../store/files/trees.ts";
+import { createRun, forkRun, readRun } from "../../store/runs/runs.ts";
+import { readVision } from "../../store/vision/vision-file.ts";
+
+export type BuildRequest = {
+  vision: string;
+  specs: string[];
+  name?: string | undefined;
+  maxCostUsd?: number | undefined;
+  maxTokens?: number | undefined;
+  /** Draws the test values and the hidden scenarios. A replay uses its recording's instead. */
+  seed?: string | undefined;
+  planOnly: boolean;
+  browser: boolean;
+  deploy?: DeployEnv | undefined;
+};
+
+function appName({ name, vision }: BuildRequest): string {
+  if (name === undefined) return appNameFor(basename(vision));
+  if (APP_NAME.test(name)) return name;
+  throw new FactoryError("input", {
+    code: "bad_app_name",
+    message: `${JSON.stringify(name)} cannot name an app.`,
+    hint: `Use up to 40 lower-case letters, digits and dashes, starting with a letter, such as ${appNameFor(`${name}.md`)}.`,
+  });
+}
+
+/** Answers given for an earlier version still hold, so they stay with the vision. */
+function readNextVision(settings: Settings, request: BuildRequest, previous: AppSpec | undefined): Vision {
+  const earlier = previous?.vision.sentences ?? [];
+  const written = previous && { ...previous.vision, sentences: earlier.filter((sentence) => !isAnswer(sentence)) };
+  const vision = readVision({ path: request.vision, specs: request.specs, cwd: settings.cwd }, written);
+  if (
+    previous &&
+    request.name === undefined &&
+    vision.path !== previous.vision.path &&
+    vision.digest !== previous.vision.digest
+  ) {
+    throw new FactoryError("input", {
+      code: "app_exists",
+      message: `The app ${previous.app} was built from ${previous.vision.path}, not from ${vision.path}.`,
+      hint: `To change that app, add --name ${previous.app}. To build a new one, give --name another name.`,
+    });
+  }
+  return { ...vision, sentences: [...vision.sentences, ...earlier.filter(isAnswer)] };
+}
+
+/** A folder with no spec is empty, an unfinished first build, or somebody else's. */
+function assertFolderIsOurs(appDir: string): void {
+  const files = Object.keys(readFolder(appDir));
+  if (files.length === 0 || files.some((path) => path.startsWith("src/factory/"))) return;
+  throw new FactoryError("input", {
+    code: "folder_taken",
+    message: `${appDir} holds files that Workerwright did not make.`,
+    hint: "Move that folder, or build under another name with --name.",
+  });
+}
+
+/** Everything that can be wrong with the request is found here, before a run exists or a token is spent. */
+export function startBuild(settings: Settings, request: BuildRequest): Journal {
+  const app = appName(request);
+  const appDir = join(settings.out, app);
+  const previous = hasAppSpec(appDir) ? readAppSpec(appDir) : undefined;
+  const vision = readNextVision(settings, request, previous);
+  if (!previous) assertFolderIsOurs(appDir);
+  loadRubrics(settings.cwd);
+  const models = modelsFor(settings);
+  const recordings = [...new Set(Object.values(models))].flatMap((model) => /^replay:(.+)/.exec(model)?.[1] ?? []);
+  for (const file of recordings) assertRecordingFits(file, vision.digest);
+
+  const journal = createRun(settings, {
+    kind: "build",
+    app,
+    appDir,
+    seed: recordings[0] ? readRecordingHeader(recordings[0]).seed : (request.seed ?? randomBytes(8).toString("hex")),
+    settings: {
+      models,
+      maxCostUsd: request.maxCostUsd ?? DEFAULT_CAPS.maxCostUsd,
+      maxTokens: request.maxTokens ?? DEFAULT_CAPS.maxTokens,
+      planOnly: request.planOnly,
+      browser: request.browser,
+      ...(request.deploy && { deploy: request.deploy }),
+    },
+  });
+  journal.append({
+    type: "vision.read",
+    vision: journal.putJson(vision),
+    digest: vision.digest,
+    ...(previous && { previous: journal.putJson(previous) }),
+  });
+  return journal;
+}
+
+/** Branches a new run from just before a task. The first run's log is only read. */
+export function startRewind(settings: Settings, runId: string, task: string): Journal {
+  const source = readRun(settings, runId);
+  const { plan, started } = source.run;
+  if (!plan?.tasks.some(({ id }) => id === task)) {
+    throw new FactoryError("input", {
+      code: "unknown_task",
+      message: `Run ${source.id} has no task ${task}.`,
+      hint: plan?.tasks.length
+        ? `Its tasks are: ${plan.tasks.map(({ id }) => id).join(", ")}.`
+        : "It has no tasks to go back to.",
+    });
+  }
+  const { deploy, ...kept } = source.run.settings;
+  const { kind, app, appDir, seed } = started;
+  return forkRun(settings, source, eventsBefore(source.events, plan, task), {
+    kind,
+    app,
+    appDir,
+    seed,
+    settings: kept,
+    rewoundFrom: { run: source.id, task },
+  });
+}
