@@ -69,18 +69,17 @@ test.each<[string, string | Uint8Array]>([
   ["CR and no last line end", TEXT.trimEnd().replaceAll("\n", "\r")],
   ["normal form D", TEXT.normalize("NFD")],
   ["UTF-16LE", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
-  ["UTF-16BE without a BOM", Buffer.from(TEXT, "utf16le").swap16()],
-  ["UTF-32LE", utf32(`\ufeff${TEXT}`)],
-  ["UTF-32BE without a BOM", utf32(TEXT).swap32()],
-  ["Windows-1252", Buffer.from(TEXT.replace("“", "\x93").replace("”", "\x94").replace("€", "\x80"), "latin1")],
+  ["UTF-16BE", Buffer.from(`\ufeff${TEXT}`, "utf16le").swap16()],
 ])("%s gives the same vision", (_name, content) => {
   expect(read(content)).toEqual(read(TEXT));
 });
 
-test("Windows-1251 is recognised", () => {
-  const text = "Я хочу простую страницу, на которой можно хранить рецепты и искать их по названию.\n";
-  const bytes = Uint8Array.from(text, (char) => char.charCodeAt(0) - (char > "~" ? 0x350 : 0));
-  expect(read(bytes).text).toBe(text);
+test.each<[string, Uint8Array]>([
+  ["UTF-16 without a BOM", Buffer.from(TEXT, "utf16le")],
+  ["UTF-32", utf32(`\ufeff${TEXT}`)],
+  ["Windows-1252", Buffer.from("A caf\xe9.", "latin1")],
+])("%s is refused with how to save it, never misread", (_name, content) => {
+  expect(() => read(content)).toThrow(expect.objectContaining({ hint: expect.stringContaining("Save it as UTF-8") }));
 });
 
 test.each<[string, string | Uint8Array]>([

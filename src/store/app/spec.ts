@@ -8,7 +8,7 @@ import { planSchema } from "../../domain/plan.ts";
 import { type Scenario, scenarioSchema } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
-import { decodeText } from "../files/decode.ts";
+import { decodeText, SAVE_AS_UTF8 } from "../files/decode.ts";
 import { namesIn, readIfPresent } from "../files/disk.ts";
 
 const SPEC_FORMAT = 1;
@@ -118,24 +118,17 @@ function readScenarios(dir: string, listed: string[]): Scenario[] {
 function readPart<Schema extends z.ZodType>(dir: string, path: string, schema: Schema): z.infer<Schema> {
   const bytes = readIfPresent(join(dir, path));
   if (!bytes) throw damaged(dir, path, "is missing.");
+  const text = decodeText(bytes);
+  if (text === undefined) throw damaged(dir, path, `is not UTF-8 text. ${SAVE_AS_UTF8}`);
   let value: unknown;
   try {
-    value = parseJson(bytes);
+    value = JSON.parse(text);
   } catch (error) {
     throw damaged(dir, path, `is not JSON: ${messageOf(error)}`);
   }
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw damaged(dir, path, `is not valid:\n${z.prettifyError(parsed.error)}`);
   return parsed.data;
-}
-
-/** Exactly as written where possible, since decoding also normalises, and a scenario may test just that. */
-function parseJson(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  } catch {
-    return JSON.parse(decodeText(bytes) ?? "");
-  }
 }
 
 const damaged = (dir: string, path: string, what: string): FactoryError =>

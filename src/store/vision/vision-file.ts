@@ -1,17 +1,18 @@
 import { hash } from "node:crypto";
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Vision } from "../../domain/vision.ts";
 import { providerKeys } from "../../rules/code/literal-secrets.ts";
 import { cutSentences, cutVerbatim, numberSentences, plainPunctuation } from "../../rules/vision/sentences.ts";
-import { decodeText, documentKind, type NotText } from "../files/decode.ts";
+import { decodeText, SAVE_AS_UTF8 } from "../files/decode.ts";
 import { errnoOf } from "../files/disk.ts";
 
 const MAX_VISION_BYTES = 200 * 1024;
 
-/** UTF-32 takes up to four times the room, and the limit is on the text, whatever its encoding. */
-const MAX_FILE_BYTES = MAX_VISION_BYTES * 4 + 4;
+/** UTF-16 takes up to twice the room, and the limit is on the text, whatever its encoding. */
+const MAX_FILE_BYTES = MAX_VISION_BYTES * 2 + 2;
 
 const NOT_PROSE = /\.(json|jsonc|ya?ml|toml|sql|csv|tsv|xml|graphql|proto|[jt]s)$/i;
 
@@ -51,11 +52,10 @@ export function readVision(input: { path: string; specs: string[]; cwd: string }
 
 function readDocument(document: Document): string {
   const bytes = readOpening(document);
-  const kind = documentKind(bytes);
-  if (kind) throw notText(document, kind);
+  assertIsNoOtherFormat(document, bytes);
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge(document);
   const text = decodeText(bytes);
-  if (text === undefined) throw notText(document, "binary");
+  if (text === undefined) throw refusal(document, "binary", "is not UTF-8 text", SAVE_AS_UTF8);
   if (Buffer.byteLength(text) > MAX_VISION_BYTES) throw tooLarge(document);
   // A provider's own documents are full of sample keys, so a spec file may hold them.
   if (document.what !== "spec") assertHoldsNoKey(document, text);
@@ -76,7 +76,10 @@ function assertHoldsNoKey(document: Document, text: string): void {
 
 /** What a reader cannot see must not change the digest. */
 function withoutInvisibleDifferences(text: string): string {
-  const lines = text
+  const lines = stripVTControlCharacters(text)
+    .replace(/\r{0,2}\n|[\r\f\v\u0085\u2028\u2029]/g, "\n")
+    .replace(/[^\P{Cc}\t\n]|\ufeff/gu, "")
+    .normalize("NFC")
     .replace(/[\u200b\u2060\u00ad]/g, "")
     .replace(/[\u00a0\u202f]/g, " ")
     .split("\n")
@@ -129,11 +132,21 @@ const tooLarge = (document: Document): FactoryError =>
     "Shorten it: build the core of the app first, then add the rest as changes.",
   );
 
-const NOT_TEXT: Record<NotText, [problem: string, hint: string]> = {
-  word: ["is a Word or other office document, not plain text", "Save it as plain text (.txt) or Markdown."],
-  pdf: ["is a PDF, not plain text", "Copy its text into a .txt or Markdown file."],
-  rtf: ["is a rich-text (RTF) document, not plain text", "Save it as plain text (.txt) or Markdown."],
-  binary: ["is a binary file, not text", "Give a plain text or Markdown file."],
-};
+const SAVE_AS_TEXT = "Save it as plain text (.txt) or Markdown.";
 
-const notText = (document: Document, kind: NotText): FactoryError => refusal(document, kind, ...NOT_TEXT[kind]);
+/** Documents that people give in place of text, by how their files begin. */
+const NOT_TEXT = [
+  { code: "pdf", opening: /^%PDF-/, what: "a PDF", hint: "Copy its text into a .txt or Markdown file." },
+  { code: "rtf", opening: /^\{\\rtf/, what: "a rich-text (RTF) document", hint: SAVE_AS_TEXT },
+  {
+    code: "word",
+    opening: /^(\xd0\xcf|PK[^ -~].*(\[Content_Types\]|word\/|_rels\/|opendocument))/s,
+    what: "a Word or other office document",
+    hint: SAVE_AS_TEXT,
+  },
+];
+
+function assertIsNoOtherFormat(document: Document, bytes: Buffer): void {
+  const format = NOT_TEXT.find(({ opening }) => opening.test(bytes.toString("latin1", 0, 4096)));
+  if (format) throw refusal(document, format.code, `is ${format.what}, not plain text`, format.hint);
+}
