@@ -188,10 +188,12 @@ export const scenarioSchema = z.strictObject({
 
 export type Scenario = z.infer<typeof scenarioSchema>;
 export type Step = Scenario["steps"][number];
-export type StepOf<Verb extends keyof typeof stepSchemas> = z.infer<(typeof stepSchemas)[Verb]>;
+export type Verb = keyof typeof stepSchemas;
+export type StepOf<Name extends Verb> = z.infer<(typeof stepSchemas)[Name]>;
 export type HttpStep = StepOf<"http">;
 export type Action = StepOf<"browser">["browser"][number];
-export type ActionOf<Verb extends keyof typeof actionSchemas> = z.infer<(typeof actionSchemas)[Verb]>;
+export type ActionVerb = keyof typeof actionSchemas;
+export type ActionOf<Name extends ActionVerb> = z.infer<(typeof actionSchemas)[Name]>;
 export type RequestSpec = z.infer<typeof requestSchema>;
 export type ResponseSpec = z.infer<typeof responseSchema>;
 export type Tally = z.infer<typeof tally>;

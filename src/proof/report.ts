@@ -3,6 +3,7 @@ import type { Finding } from "../domain/finding.ts";
 import type { ScenarioFailure } from "../domain/proof.ts";
 import type { Scenario } from "../domain/scenario.ts";
 import type { AppSpec } from "../domain/spec.ts";
+import { isStep } from "../domain/verbs.ts";
 import { clip } from "../rules/scenario/matchers.ts";
 
 const MAX_SENTENCES = 6;
@@ -34,7 +35,7 @@ const failureLines = (failure: ScenarioFailure): string[] => [
 
 export function scenarioFinding(spec: AppSpec, scenario: Scenario, failure: ScenarioFailure): Finding {
   const step = scenario.steps[failure.step - 1];
-  const route = spec.blueprint.routes.find(({ id }) => step && "route" in step && step.route === id)?.id;
+  const route = spec.blueprint.routes.find(({ id }) => step && isStep(step, "http", "ws") && step.route === id)?.id;
   const covers = scenario.covers.length > 0 ? ` (${scenario.covers.join(", ")})` : "";
   return {
     code: "scenario_failed",

@@ -4,24 +4,22 @@ import type { Page } from "playwright-core";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Screenshot } from "../../domain/proof.ts";
 import { type Action, DEFAULT_ACTOR, type StepOf } from "../../domain/scenario.ts";
+import { isAction, stepsOf } from "../../domain/verbs.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { TemplateError } from "../../rules/scenario/templates.ts";
+import { actionRuleOf } from "../../rules/scenario/verbs/browser.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { stretch, withDeadline } from "../scenario/patience.ts";
 import type { ScenarioState } from "../scenario/state.ts";
-import { Hands } from "./actions.ts";
+import { runAction } from "./actions.ts";
 import { auditPage } from "./audit.ts";
+import { Hands } from "./hands.ts";
 import type { BrowserPool } from "./pool.ts";
 import { openTab, sizeOf, type Tab } from "./tab.ts";
 
 const ACTION_DEADLINE_MS = 45_000;
 
-/** Actions after which the page may make requests, and those at which it has reached a state worth auditing. */
-const ACTIVE = ["goto", "reload", "click", "press", "select", "check", "uncheck", "upload", "download", "offline"];
-const SETTLED = ["see", "screenshot"];
-
-const isOneOf = (action: Action | undefined, verbs: string[]): boolean =>
-  verbs.some((verb) => action && verb in action);
+const isAtRest = (action: Action): boolean => actionRuleOf(action).leadsTo === "rest";
 
 /** A scenario's browsers: one for each actor, which keeps its page from step to step. */
 export class Tabs {
@@ -46,7 +44,7 @@ export class Tabs {
         if (index === 0) await tab.enter();
         await this.#perform(tab, action);
         const next = actions[index + 1];
-        if (!next || (isOneOf(action, SETTLED) && !isOneOf(next, SETTLED))) await this.#audit(tab);
+        if (!next || (isAtRest(action) && !isAtRest(next))) await this.#audit(tab);
         if (!next) await tab.leave();
       });
     }
@@ -82,17 +80,16 @@ export class Tabs {
   }
 
   #wantsFinalScreenshot(step: StepOf<"browser">): boolean {
-    const steps = this.#state.setting.scenario.steps.filter((other) => "browser" in other);
-    const hasOwn = steps.some(({ browser }) => browser.some((action) => "screenshot" in action));
+    const steps = stepsOf(this.#state.setting.scenario.steps, "browser");
+    const hasOwn = steps.some(({ browser }) => browser.some((action) => isAction(action, "screenshot")));
     return this.#screenshotDir !== undefined && !hasOwn && step === steps.at(-1);
   }
 
   async #perform(tab: Tab, action: Action): Promise<void> {
-    const hands = new Hands(tab, this.#state.scope());
-    if ("screenshot" in action) await this.#photograph(tab, action.screenshot);
-    else if ("save" in action) this.#state.variables.set(action.save, await hands.capture(action));
-    else await hands.perform(action);
-    if (isOneOf(action, ACTIVE)) await tab.rest();
+    const state = this.#state;
+    const hands = new Hands(tab, state.scope());
+    await runAction(action, { tab, hands, state, photograph: (name) => this.#photograph(tab, name) });
+    if (actionRuleOf(action).leadsTo === "requests") await tab.rest();
   }
 
   async #audit(tab: Tab): Promise<void> {

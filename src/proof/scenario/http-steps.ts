@@ -1,4 +1,5 @@
 import type { RequestSpec, StepOf } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { type Mismatch, show } from "../../rules/scenario/matchers.ts";
 import { declaredStatuses } from "../../rules/scenario/statuses.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
@@ -77,7 +78,7 @@ export async function runRequests(state: ScenarioState, step: StepOf<"http" | "p
   const specs = requestsOf(step);
   const tally = step.expect?.tally;
   const answers: Answered[] = [];
-  if ("parallel" in step || step.together) {
+  if (isStep(step, "parallel") || step.together) {
     const scope = state.scope();
     const askAll = (): Promise<Answered[]> => Promise.all(specs.map((spec) => ask(state, spec, scope, specs.length)));
     answers.push(...(await state.setting.world.withSlowStorage(askAll)));

@@ -3,16 +3,14 @@ import type { LoadedApp, LogLine, World, WorldOptions } from "../../cloudflare/s
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Screenshot } from "../../domain/proof.ts";
-import type { Scenario, Step } from "../../domain/scenario.ts";
+import type { Scenario } from "../../domain/scenario.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
-import { durationMs, TemplateError } from "../../rules/scenario/templates.ts";
-import { cronTrigger } from "../../rules/scenario/uses.ts";
+import { TemplateError } from "../../rules/scenario/templates.ts";
 import type { BrowserPool } from "../browser/pool.ts";
 import { Tabs } from "../browser/tabs.ts";
 import { ScenarioFailed } from "./failure.ts";
-import { remember, resolveOn, runRequests } from "./http-steps.ts";
-import { checkCalls, checkLogs, checkStore } from "./inspect-steps.ts";
+import { remember, resolveOn } from "./http-steps.ts";
 import { Mocks } from "./mocks.ts";
 import { withDeadline } from "./patience.ts";
 import { encodeBody, type FullResponse, type ResolvedRequest, resolveHeaders } from "./request.ts";
@@ -20,6 +18,7 @@ import { secretsFor, testSecrets } from "./secrets.ts";
 import { Sockets } from "./socket-steps.ts";
 import { ScenarioState, type Traffic } from "./state.ts";
 import { networkTransport, type Transport } from "./transport.ts";
+import { runStep } from "./verbs.ts";
 
 export type PlaybackOptions = {
   /** Opens the world. The caller may change the options on the way, to sabotage it or to give it other secrets. */
@@ -85,7 +84,7 @@ export class Playback {
     const { steps } = state.setting.scenario;
     for (const step of steps.slice(state.position, index)) {
       await this.#explained(async () => {
-        await this.#run(step);
+        await runStep(step, { state, sockets: this.#sockets, tabs: this.#tabs, upgradeTo: this.#upgradeTo });
         if (state.position === steps.length - 1) await state.settle();
         const trouble = this.#trouble(await state.drive((world) => world.logs()));
         if (trouble) throw new ScenarioFailed(trouble);
@@ -149,32 +148,6 @@ export class Playback {
   #nextRequests(): ReturnType<typeof requestsOf> {
     const step = this.#state.setting.scenario.steps[this.position];
     return step ? requestsOf(step) : [];
-  }
-
-  async #run(step: Step): Promise<void> {
-    const state = this.#state;
-    if ("http" in step || "parallel" in step) return runRequests(state, step);
-    if ("ws" in step) return this.#sockets.run(step);
-    if ("browser" in step) return this.#tabs.run(step);
-    if ("calls" in step) return checkCalls(state, step);
-    if ("store" in step) return checkStore(state, step);
-    if ("logs" in step) return checkLogs(state, step);
-    if ("copyActor" in step) {
-      const [from, to] = [state.actor(step.copyActor), state.actor(step.to)];
-      to.headers = from.headers;
-      return to.jar.replace(from.jar.live());
-    }
-    await state.settle();
-    if ("advance" in step) return state.drive((world) => world.advance(durationMs(step.advance)));
-    if ("cron" in step) {
-      const schedule = cronTrigger(state.setting.blueprint, step.cron)?.schedule ?? step.cron;
-      await state.drive((world) => world.cron(schedule));
-      return state.settle();
-    }
-    if ("settle" in step) return;
-    const next = "upgrade" in step ? this.#upgradeTo : undefined;
-    await state.drive((world) => (next ? world.upgrade(next) : world.restart()));
-    this.#sockets.dropAll();
   }
 
   /** What fails a scenario whatever its steps expect. */

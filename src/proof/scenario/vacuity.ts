@@ -1,6 +1,8 @@
 import type { Blueprint } from "../../domain/blueprint.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Scenario, Step } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
+import { actionRuleOf } from "../../rules/scenario/verbs/browser.ts";
 import { bareWorld } from "./bare-world.ts";
 import { play } from "./runner.ts";
 import { type Transport, toResponse } from "./transport.ts";
@@ -28,11 +30,8 @@ function answering(status: number, body: string): Transport {
   };
 }
 
-/** These hold on an empty page too. Any other action needs something to be there. */
-const IDLE_ACTIONS = ["goto", "reload", "offline", "viewport", "screenshot", "notSee"];
-
 const needsAPage = (step: Step): boolean =>
-  "browser" in step && step.browser.some((action) => !IDLE_ACTIONS.some((verb) => verb in action));
+  isStep(step, "browser") && step.browser.some((action) => !actionRuleOf(action).isIdle);
 
 /** Names each scenario that passes on an app that gives one answer to everything, and so proves nothing. */
 export async function findVacuous(
@@ -43,7 +42,7 @@ export async function findVacuous(
   const findings: Finding[] = [];
   const open = async () => bareWorld("http://127.0.0.1", noWait);
   for (const scenario of scenarios.filter(({ steps }) => !steps.some(needsAPage))) {
-    const steps = scenario.steps.filter((step) => !("browser" in step));
+    const steps = scenario.steps.filter((step) => !isStep(step, "browser"));
     for (const { status, body, hint } of STAND_INS) {
       const result = await play({ ...scenario, steps }, { blueprint, seed, open, transport: answering(status, body) });
       if (result.status !== "passed") continue;

@@ -2,6 +2,7 @@ import type { Blueprint } from "../../domain/blueprint.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Plan } from "../../domain/plan.ts";
 import type { Scenario } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { checkSteps } from "./step-gates.ts";
 import { firstCurrentStep, requestsOf, splitRequestLine } from "./steps.ts";
 import { needsBrowser, scenarioUses } from "./uses.ts";
@@ -12,7 +13,7 @@ const MAX_SCENARIOS = 200;
 
 /** Why a scenario may not run against a live app, if there is a reason. */
 export function smokeObjection(scenario: Scenario): string | undefined {
-  if (!scenario.steps.every((step) => "http" in step)) return "has a step that is not an http request";
+  if (!scenario.steps.every((step) => isStep(step, "http"))) return "has a step that is not an http request";
   const requests = scenario.steps.flatMap(requestsOf);
   if (requests.some(({ http }) => splitRequestLine(http).method !== "GET")) return "has a request that is not a GET";
   if (scenario.secrets || scenario.clock || scenario.mocks) return "sets secrets, the clock or mocks";
@@ -28,7 +29,7 @@ function checkKind(scenario: Scenario, change: boolean): Finding[] {
   if (kind === "upgrade" && !change) {
     return refuse("bad_upgrade", "is an upgrade, but there is no earlier version", "Make it a test, or remove it.");
   }
-  const upgrades = steps.filter((step) => "upgrade" in step).length;
+  const upgrades = steps.filter((step) => isStep(step, "upgrade")).length;
   if (upgrades !== Number(kind === "upgrade") || firstCurrentStep(steps) === steps.length) {
     const hint = 'Only kind "upgrade" has one: exactly one, followed by the steps that check the new version.';
     return refuse("bad_upgrade", "has a missing or misplaced upgrade step", hint);

@@ -1,4 +1,5 @@
 import type { HttpStep, Json, RequestSpec, Step, StepOf } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { asText, isRecord, substitute, valueAt } from "./templates.ts";
 
 type Iteration = { i: number; row?: Json };
@@ -44,11 +45,11 @@ export function requestsOf(step: Step): readonly RequestSpec[] {
 }
 
 function spellOutStep(step: Step): RequestSpec[] {
-  if ("parallel" in step) {
+  if (isStep(step, "parallel")) {
     const { tally, ...shared } = step.expect ?? {};
     return step.parallel.map((request) => ({ ...request, expect: { ...shared, ...request.expect } }));
   }
-  if (!("http" in step)) return [];
+  if (!isStep(step, "http")) return [];
   if (step.each) {
     return step.each.map((row, index) => instance(step, { i: index + 1, row: spellOut(row, { i: index + 1 }) }));
   }
@@ -72,4 +73,5 @@ export function splitRequestLine(line: string): { method: string; target: string
 }
 
 /** The index of the first step that runs on the present code. Those before it run on the earlier version. */
-export const firstCurrentStep = (steps: readonly Step[]): number => steps.findIndex((step) => "upgrade" in step) + 1;
+export const firstCurrentStep = (steps: readonly Step[]): number =>
+  steps.findIndex((step) => isStep(step, "upgrade")) + 1;

@@ -2,6 +2,7 @@ import type { Finding } from "../../domain/finding.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { ScenarioResult } from "../../domain/proof.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { isFactoryFile } from "../code/factory-files.ts";
 import { localImports } from "../code/imports.ts";
 import { routeFiles, scenarioFiles } from "../scenario/due.ts";
@@ -13,7 +14,7 @@ export function repairerOf(finding: Finding, spec: AppSpec, results: readonly Sc
   if (finding.file) return roleFor(finding.file);
   const failure = results.find(({ id }) => id === finding.scenario)?.failure;
   const step = spec.scenarios.find(({ id }) => id === finding.scenario)?.steps[(failure?.step ?? 0) - 1];
-  const pages = step && "browser" in step ? step.pages : [];
+  const pages = step && isStep(step, "browser") ? step.pages : [];
   return spec.blueprint.pages.some(({ id, file }) => file && pages.includes(id)) ? "designer" : "engineer";
 }
 
