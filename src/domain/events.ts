@@ -2,6 +2,7 @@ import type { Blueprint } from "./blueprint.ts";
 import type { DeployEnv, DeployEvent } from "./deploy.ts";
 import type { Fault } from "./errors.ts";
 import type { Finding } from "./finding.ts";
+import type { JobKind } from "./jobs.ts";
 import type { Plan, Untestable } from "./plan.ts";
 import type { Judgement, ReviewItem, SabotageResult, ScenarioResult, TrajectoryCheck } from "./proof.ts";
 import type { AmendmentNote, Tree, TreeChanges } from "./spec.ts";
@@ -49,6 +50,9 @@ export type RunSettings = {
   deploy?: DeployEnv;
 };
 
+/** A `recheck` has the very vision that the app was built from, so it proves the app again and asks no model. */
+export type RunMode = "new" | "change" | "recheck";
+
 export type AttemptOutcome = "accepted" | "rejected" | "blocker";
 export type BlockerKind =
   "scenario_wrong" | "need_blueprint_change" | "probe_wrong" | "bug_elsewhere" | "cannot_finish";
@@ -84,7 +88,7 @@ export type EventBody =
   | { type: "log.repaired"; droppedBytes: number }
   | { type: "stage.entered"; stage: Stage }
   /** `previous` is the spec of the app that this run changes. */
-  | { type: "vision.read"; vision: BlobRef<"Vision">; digest: string; previous?: BlobRef<"AppSpec"> }
+  | { type: "vision.read"; vision: BlobRef<"Vision">; digest: string; previous?: BlobRef<"AppSpec">; mode?: RunMode }
   | {
       type: "folder.read";
       /** The app's folder as it stands, and the commit that it is on. */
@@ -137,6 +141,8 @@ export type EventBody =
   /** Logged again, with the same number, when an interrupted attempt starts over from its logged answers. */
   | ({
       type: "attempt.started";
+      kind?: JobKind;
+      owner?: string;
       role: Role;
       diagnosis: Diagnosis;
       tools: string[];

@@ -1,19 +1,41 @@
-/**
- * Names for the work that code makes beside the plan's tasks. A dot joins a job to the task that caused it,
- * and no task id can hold one.
- */
-export const jobIds = {
-  ruling: (task: string, attempt: number): string => `${task}.ruling-${attempt}`,
-  fix: (task: string, attempt: number): string => `${task}.fix-${attempt}`,
-  repair: (round: number, role: string): string => `repair-${round}-${role}`,
-  sabotage: (round: number): string => `sabotage-${round}`,
-  review: (round: number): string => `review-${round}`,
+/** What a piece of work is: a stage's artifact, a task of the plan, or a job that code made beside them. */
+export type JobKind = "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "repair" | "sabotage" | "review";
+
+/** `owner` is the job in whose turn its results apply: itself, or the one that caused it. */
+export type JobRef = { id: string; kind: JobKind; owner: string };
+
+const own = (kind: JobKind, id: string): JobRef => ({ id, kind, owner: id });
+
+/** A dot joins a job's id to that of its cause, and no task id can hold one. */
+const causedBy = (kind: JobKind, cause: JobRef, attempt: number): JobRef => ({
+  id: `${cause.id}.${kind}-${attempt}`,
+  kind,
+  owner: cause.owner,
+});
+
+/** Every job is named here. Recordings find their turns by these ids, so they never change. */
+export const jobs = {
+  plan: own("plan", "plan"),
+  blueprint: own("blueprint", "blueprint"),
+  suite: own("suite", "scenarios"),
+  task: (id: string) => own("task", id),
+  ruling: (cause: JobRef, attempt: number) => causedBy("ruling", cause, attempt),
+  fix: (cause: JobRef, attempt: number) => causedBy("fix", cause, attempt),
+  repair: (round: number, role: string) => own("repair", `repair-${round}-${role}`),
+  sabotage: (round: number) => own("sabotage", `sabotage-${round}`),
+  review: (round: number) => own("review", `review-${round}`),
 };
 
-/** The tester's first job, which comes before every task. */
-export const SUITE_JOB = "scenarios";
+/** The release gate's jobs, which come after every task. */
+export const isReleaseJob = ({ kind }: JobRef): boolean => ["repair", "sabotage", "review"].includes(kind);
 
-/** The task in whose turn a job's results apply. */
-export const ownerOf = (job: string): string => job.split(".")[0] ?? job;
+/** The owner of whatever an event names as its task: a job, or a judge's turn about one, such as `api.again`. */
+export const ownerOf = (task: string): string => task.split(".")[0] ?? task;
 
-export const isReleaseJob = (job: string): boolean => /^(repair|sabotage|review)-\d/.test(job);
+/** Release 0.1.0 logged only a job's id. */
+export function jobNamed(id: string): JobRef {
+  const owner = ownerOf(id);
+  if (owner !== id) return { id, kind: /\.fix-\d+$/.test(id) ? "fix" : "ruling", owner };
+  const ofRelease = (["repair", "sabotage", "review"] as const).find((kind) => id.startsWith(`${kind}-`));
+  return [jobs.plan, jobs.blueprint, jobs.suite].find((job) => job.id === id) ?? own(ofRelease ?? "task", id);
+}

@@ -2,6 +2,7 @@ import type { Blueprint } from "./blueprint.ts";
 import type { Fault } from "./errors.ts";
 import type { EventOf, RunEvent, RunSettings, RunStatus, Stage } from "./events.ts";
 import type { Finding } from "./finding.ts";
+import { type JobRef, jobNamed } from "./jobs.ts";
 import { type Plan, withReviewOf } from "./plan.ts";
 import type { TreeChanges } from "./spec.ts";
 import type { Role, Usage } from "./turn.ts";
@@ -15,8 +16,7 @@ export type Attempt = {
 };
 
 /** One piece of work: a task, a repair, or a stage's artifact. */
-export type Work = {
-  id: string;
+export type Work = JobRef & {
   role: Role;
   attempts: Attempt[];
   /** Attempts made before the last refill. They no longer count against the budget. */
@@ -194,7 +194,9 @@ const handlers: { [Type in RunEvent["type"]]?: (run: Run, event: EventOf<Type>) 
     run.calibrations.push(event);
   },
   "attempt.started"(run, event) {
-    const work = run.work.get(event.task) ?? { id: event.task, role: event.role, attempts: [], forgiven: 0, files: {} };
+    const { task: id, kind, owner, role } = event;
+    const job = kind && owner ? { id, kind, owner } : jobNamed(id);
+    const work = run.work.get(id) ?? { ...job, role, attempts: [], forgiven: 0, files: {} };
     work.attempts[event.attempt - 1] = { started: event, writes: [], checks: [] };
     run.work.set(event.task, work);
   },

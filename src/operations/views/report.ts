@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { ownerOf } from "../../domain/jobs.ts";
 import type { RunRecord } from "../../domain/journal.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { sentencesOf } from "../../domain/questions.ts";
@@ -83,14 +82,14 @@ function builderWasJudge(run: Run): Report["builderWasJudge"] {
   return [...builders, ...judges].includes(undefined) ? "unknown" : "no";
 }
 
-function sabotageOf({ sabotage, rulings }: Run): Report["sabotage"] {
+function sabotageOf({ sabotage, rulings, work }: Run): Report["sabotage"] {
   if (!sabotage) return null;
   const reasons = new Map(rulings.flatMap(({ harmless = [] }) => harmless).map(({ id, reason }) => [id, reason]));
   return {
     total: sabotage.results.length,
     caught: sabotage.results.filter(({ caughtBy }) => caughtBy !== null).length,
     results: sabotage.results.map((result) => ({ ...result, harmless: reasons.get(result.id) })),
-    rulings: rulings.filter(({ task }) => /^sabotage-\d/.test(ownerOf(task))).map(({ text }) => text),
+    rulings: rulings.filter(({ task }) => work.get(task)?.kind === "sabotage").map(({ text }) => text),
   };
 }
 

@@ -1,5 +1,4 @@
 import { factoryFiles, placeholderFiles } from "../../cloudflare/scaffold/scaffold.ts";
-import { ownerOf } from "../../domain/jobs.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec, Tree, TreeChanges } from "../../domain/spec.ts";
@@ -11,7 +10,7 @@ import { pick, storeFiles, textsOf, withChanges } from "./trees.ts";
 
 /** A task's accepted work: its own files, after what it had mended in the files of others. */
 function acceptedChanges(run: Run, task: string): TreeChanges {
-  const accepted = [...run.work.values()].filter((work) => work.accepted && ownerOf(work.id) === task);
+  const accepted = [...run.work.values()].filter((work) => work.accepted && work.owner === task);
   const inOrder = [...accepted.filter(({ id }) => id !== task), ...accepted.filter(({ id }) => id === task)];
   return Object.assign({}, ...inOrder.map(({ files }) => files));
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Journal } from "../../domain/journal.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Tree, TreeChanges } from "../../domain/spec.ts";
 import { mergeText } from "../../rules/work/merge-text.ts";
@@ -89,7 +90,7 @@ export function readHandEdits(session: Session): Promise<void> {
       ? await commitTree(session, { tree, parent: head, message: "Keep hand edits", author: "user" })
       : head;
     // What an unfinished first build left behind is no base for a new one.
-    const startsOver = !seen && !run.vision?.previous;
+    const startsOver = !seen && modeOf(journal) === "new";
     const handLines = Object.keys(tree).length > 0 ? await repo.handLines() : {};
     if (startsOver) assertNoneLost(handLines);
     const base = startsOver ? {} : withChanges(run.folder?.base ?? {}, edits);

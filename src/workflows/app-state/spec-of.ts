@@ -1,7 +1,8 @@
 import { nextClassMigrations } from "../../cloudflare/scaffold/class-migrations.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
-import { isReleaseJob, SUITE_JOB } from "../../domain/jobs.ts";
+import { isReleaseJob, jobs } from "../../domain/jobs.ts";
 import type { RunRecord } from "../../domain/journal.ts";
+import { modeOf } from "../../domain/mode.ts";
 import { sentencesOf } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -20,21 +21,17 @@ export function visionOf(record: RunRecord): Vision | undefined {
   return blob ? { ...record.json<Vision>(blob), sentences: sentencesOf(record) } : undefined;
 }
 
-/** The vision is the one that the app was built from, so there is nothing to ask a model. */
-export const isUnchanged = (record: RunRecord): boolean =>
-  previousSpec(record)?.vision.digest === (record.run.vision?.digest ?? "");
-
 /** Every task, then the release gate's jobs: the order in which files and amendments apply, whatever the timing. */
 export function fullLineage(run: Run): string[] {
   const tasks = run.plan ? taskOrder(run.plan).map(({ id }) => id) : [];
-  return [...tasks, ...[...run.work.keys()].filter((id) => isReleaseJob(id) && !id.includes("."))];
+  return [...tasks, ...[...run.work.values()].filter(isReleaseJob).map(({ id }) => id)];
 }
 
 export const untestableNotes = ({ frozen }: Run): AmendmentNote[] =>
   (frozen?.untestable ?? []).map(({ id, reason }) => ({
     target: "requirement",
     ids: [id],
-    task: SUITE_JOB,
+    task: jobs.suite.id,
     reason: `Left to the review, as no scenario can show it. ${reason}`,
   }));
 
@@ -44,10 +41,10 @@ export function specOf(record: RunRecord, lineage: readonly string[] = fullLinea
   const vision = visionOf(record);
   if (!vision || !run.plan || !run.blueprint) return undefined;
   const previous = previousSpec(record);
-  const amendments = [SUITE_JOB, ...lineage].flatMap((task) =>
+  const amendments = [jobs.suite.id, ...lineage].flatMap((task) =>
     run.rulings.flatMap(({ owner, amendment }) => (owner === task && amendment ? [amendment] : [])),
   );
-  if (previous && isUnchanged(record) && run.refusals.length === 0) return previous;
+  if (previous && modeOf(record) === "recheck" && run.refusals.length === 0) return previous;
 
   let blueprint = run.blueprint;
   let suite = { scenarios: run.frozen ? record.json<Scenario[]>(run.frozen.scenarios) : [] };

@@ -5,6 +5,7 @@ import { describeSome, type Submission, submitTool } from "../../agents/submit-t
 import { type AgentTool, agentTool, type Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
+import type { JobRef } from "../../domain/jobs.ts";
 import type { Role } from "../../domain/turn.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
@@ -16,7 +17,7 @@ import type { Session } from "./session.ts";
 
 /** An artifact that the planner, the architect or the tester must hand in. */
 export type Commission<Value> = {
-  id: string;
+  job: JobRef;
   role: Role;
   instructions: string;
   prompt: string;
@@ -45,7 +46,8 @@ type Verdict = Pick<Ended, "outcome" | "findings" | "blocker">;
 /** Asks until the artifact passes the coded gates and then the judge, or the budget is spent. */
 export async function author<Value>(session: Session, commission: Commission<Value>): Promise<Authored<Value>> {
   const { journal } = session;
-  const { id, role, after = 0, rubric } = commission;
+  const { role, after = 0, rubric } = commission;
+  const { id, kind, owner } = commission.job;
   for (;;) {
     const work = journal.run.work.get(id);
     const last = endedAttempts(work).findLast(({ started }) => started.seq > after)?.ended;
@@ -68,6 +70,8 @@ export async function author<Value>(session: Session, commission: Commission<Val
     journal.append({
       type: "attempt.started",
       ...place,
+      kind,
+      owner,
       role,
       diagnosis: last ? "review" : "first",
       tools,

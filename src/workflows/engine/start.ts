@@ -4,6 +4,7 @@ import { loadRubrics } from "../../agents/rubrics.ts";
 import type { DeployEnv } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Journal } from "../../domain/journal.ts";
+import { modeFor } from "../../domain/mode.ts";
 import { isAnswer } from "../../domain/questions.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { AppSpec } from "../../domain/spec.ts";
@@ -101,6 +102,7 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
     type: "vision.read",
     vision: journal.putJson(vision),
     digest: vision.digest,
+    mode: modeFor(vision.digest, previous),
     ...(previous && { previous: journal.putJson(previous) }),
   });
   return journal;
@@ -121,7 +123,7 @@ export function startRewind(settings: Settings, runId: string, task: string): Jo
   }
   const { deploy, ...kept } = source.run.settings;
   const { kind, app, appDir, seed } = started;
-  return forkRun(settings, source, eventsBefore(source.events, plan, task), {
+  return forkRun(settings, source, eventsBefore(source, plan, task), {
     kind,
     app,
     appDir,

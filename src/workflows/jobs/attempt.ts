@@ -111,6 +111,8 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
   journal.append({
     type: "attempt.started",
     ...place,
+    kind: job.kind,
+    owner: job.owner,
     role: job.role,
     diagnosis,
     tools: tools.map(({ name }) => name),

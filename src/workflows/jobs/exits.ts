@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { describeFailures } from "../../agents/builder-tools.ts";
-import { jobIds, ownerOf } from "../../domain/jobs.ts";
+import { jobs } from "../../domain/jobs.ts";
 import type { Attempt } from "../../domain/run.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
@@ -18,7 +18,7 @@ const told = (text: string): Ruling => ({ by: "factory", text });
 function fixJob({ job, attempt, blocker, failures }: Case, files: string[], path: string): Job {
   const upstream = job.lineage.slice(0, -1);
   return {
-    id: jobIds.fix(job.id, attempt),
+    ...jobs.fix(job, attempt),
     role: roleFor(path),
     goal: `The builder of task ${job.id} reports a bug in ${path}: ${blocker.reason}\nMend it and keep what works. If there is no such bug, report cannot_finish and say why.\n${describeFailures(failures)}`,
     requirements: job.requirements,
@@ -46,7 +46,7 @@ async function reopen(session: Session, dispute: Case, runJob: RunJob): Promise<
   if (job.owns(spec).includes(path)) return told(`${path} is yours: mend it yourself.`);
   if (path.startsWith("migrations/"))
     return told("An accepted migration is frozen. An engineer corrects it in a new migration.");
-  if (ownerOf(job.id) !== job.id)
+  if (job.kind === "fix")
     return told("A reopened task cannot reopen another. Mend what you can, or report cannot_finish.");
 
   const owner = spec.blueprint.files.find((file) => file.path === path)?.task;
@@ -76,7 +76,7 @@ export async function settleBlocker(session: Session, job: Job, last: Attempt, r
     type: "ruling.made",
     task: job.id,
     attempt: dispute.attempt,
-    owner: ownerOf(job.id),
+    owner: job.owner,
     ...ruling,
   });
 }

@@ -1,3 +1,4 @@
+import type { JobRef } from "../../domain/jobs.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -8,8 +9,7 @@ import { required, specOf } from "../app-state/spec-of.ts";
 import { withChanges } from "../app-state/trees.ts";
 
 /** A builder's work: a task of the plan, another task's file reopened, or a repair for the release gate. */
-export type Job = {
-  id: string;
+export type Job = JobRef & {
   role: BuilderRole;
   goal: string;
   requirements: string[];

@@ -5,7 +5,7 @@ import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { type Blueprint, blueprintSchema } from "../../domain/blueprint.ts";
 import type { Blocker, EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { jobIds, SUITE_JOB } from "../../domain/jobs.ts";
+import { type JobRef, jobs } from "../../domain/jobs.ts";
 import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
@@ -17,7 +17,7 @@ import type { Session } from "../engine/session.ts";
 import { suiteFindings } from "../stages/suite-findings.ts";
 import type { Job } from "./job.ts";
 
-type Asker = Pick<Job, "id" | "lineage">;
+type Asker = JobRef & Pick<Job, "lineage">;
 
 export type Case<Who extends Asker = Job> = { job: Who; attempt: number; blocker: Blocker; failures: Finding[] };
 export type Ruling = Pick<EventOf<"ruling.made">, "by" | "text" | "amendment">;
@@ -57,7 +57,7 @@ export async function askTester(session: Session, dispute: Case): Promise<Ruling
   const disputed = spec.scenarios.filter(({ id }) => named(id) || failures.some(({ scenario }) => scenario === id));
   if (disputed.length === 0) return { by: "factory", text: "Name the scenario that is wrong as target, by its id." };
   const result = await author(session, {
-    id: jobIds.ruling(job.id, attempt),
+    job: jobs.ruling(job, attempt),
     role: "tester",
     instructions: instructions.tester(),
     prompt: disputePrompt(spec, blockerSections(job.id, blocker, failures), disputed),
@@ -94,11 +94,11 @@ export async function askArchitect(session: Session, dispute: Case<Asker>): Prom
   const { job, attempt, blocker, failures } = dispute;
   const spec = required(specOf(session.journal, job.lineage), "blueprint");
   const result = await author(session, {
-    id: jobIds.ruling(job.id, attempt),
+    job: jobs.ruling(job, attempt),
     role: "architect",
     instructions: instructions.architect(),
     prompt:
-      job.id === SUITE_JOB
+      job.kind === "suite"
         ? testabilityPrompt(spec, blocker.reason)
         : amendmentPrompt(spec, blockerSections(job.id, blocker, failures)),
     submission: SUBMISSIONS.blueprint,

@@ -1,4 +1,3 @@
-import { ownerOf } from "../../domain/jobs.ts";
 import type { Work } from "../../domain/run.ts";
 import { endedAttempts, isDispute } from "../../rules/work/budgets.ts";
 import { nextBuilderMove } from "../../rules/work/diagnosis.ts";
@@ -25,7 +24,7 @@ function accept(session: Session, job: Job, work: Work): Promise<void> {
     journal.append({
       type: "task.accepted",
       task: job.id,
-      owner: ownerOf(job.id),
+      owner: job.owner,
       changes: { ...work.files },
       commit,
       diff,

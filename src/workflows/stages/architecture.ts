@@ -3,6 +3,7 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { blueprintSchema } from "../../domain/blueprint.ts";
+import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
@@ -40,7 +41,7 @@ export async function architecture(session: Session): Promise<void> {
   }
   const prompt = architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous });
   const result = await author(session, {
-    id: "blueprint",
+    job: jobs.blueprint,
     role: "architect",
     instructions: instructions.architect(),
     prompt,
@@ -54,5 +55,5 @@ export async function architecture(session: Session): Promise<void> {
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });
   else if (result.kind === "declined") bounce(session, result.reason);
-  else stopForParked(session, ["blueprint"]);
+  else stopForParked(session, [jobs.blueprint.id]);
 }

@@ -3,6 +3,8 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { jobs } from "../../domain/jobs.ts";
+import { modeOf } from "../../domain/mode.ts";
 import { type Plan, planSchema } from "../../domain/plan.ts";
 import { openQuestions } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
@@ -11,7 +13,7 @@ import { BUDGETS } from "../../rules/work/budgets.ts";
 import { PLAN_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
-import { isUnchanged, previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -46,13 +48,13 @@ export async function plan(session: Session): Promise<void> {
   const live = previous && (await liveVersion(session));
   const dataLoss = live && live.spec.vision.digest !== previous?.vision.digest ? (previous?.plan.dataLoss ?? []) : [];
   const earlierPlan = previous && { ...previous.plan, tasks: [], dataLoss };
-  if (earlierPlan && isUnchanged(journal)) {
+  if (earlierPlan && modeOf(journal) === "recheck") {
     journal.append({ type: "plan.accepted", plan: earlierPlan });
     return;
   }
   const bounce = run.bounces.findLast(({ seq }) => seq > run.plannedAt)?.findings;
   const result = await author(session, {
-    id: "plan",
+    job: jobs.plan,
     role: "planner",
     instructions: instructions.planner(),
     prompt: plannerPrompt({ vision, previous, answered: Boolean(run.plan?.questions.length), bounce }),
@@ -68,7 +70,7 @@ export async function plan(session: Session): Promise<void> {
     },
   });
   if (result.kind === "accepted") journal.append({ type: "plan.accepted", plan: result.value });
-  else stopForParked(session, ["plan"]);
+  else stopForParked(session, [jobs.plan.id]);
 }
 
 /** The one pause before money is spent on building: for a true blocker, or because only the plan was asked for. */

@@ -1,4 +1,5 @@
 import { FactoryError } from "../../domain/errors.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
 import { commitCode, commitIfChanged, currentApp } from "../app-state/branch.ts";
 import { lastSeen, readHandEdits } from "../app-state/hand-edits.ts";
@@ -59,7 +60,7 @@ export async function publish(session: Session): Promise<void> {
 /** A first build that is stuck leaves its accepted work in the folder, for a person to read and mend. */
 export async function showUnfinished(session: Session): Promise<void> {
   const { run } = session.journal;
-  if (run.vision?.previous || run.started.rewoundFrom || !run.scaffolded) return;
+  if (modeOf(session.journal) !== "new" || run.started.rewoundFrom || !run.scaffolded) return;
   await readHandEdits(session);
   await moveFolderTo(
     session,

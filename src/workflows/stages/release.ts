@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { allEnded } from "../../domain/all-ended.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
 import type { ReleaseOptions } from "../../proof/types.ts";
@@ -11,7 +12,7 @@ import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import { currentApp } from "../app-state/branch.ts";
 import { readHandEdits } from "../app-state/hand-edits.ts";
 import { liveVersion } from "../app-state/live-version.ts";
-import { isUnchanged, previousSpec, required } from "../app-state/spec-of.ts";
+import { previousSpec, required } from "../app-state/spec-of.ts";
 import { layOut, pick, storeFiles, treeDigest } from "../app-state/trees.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
 import { review } from "./review.ts";
@@ -27,7 +28,7 @@ async function earlierVersion(session: Session, tree: Tree): Promise<ReleaseOpti
   const migrates = Object.keys(tree).some(
     (path) => path.startsWith("migrations/") && !journal.run.earlierMigrations.includes(path),
   );
-  if (!built || (isUnchanged(journal) && !migrates)) return undefined;
+  if (!built || (modeOf(journal) === "recheck" && !migrates)) return undefined;
   const live = await liveVersion(session);
   const first = journal.events.find((event) => event.type === "folder.read");
   const dir = layOut(journal, "previous", live ? storeFiles(journal, live.files) : (first?.base ?? {}));
@@ -55,7 +56,7 @@ function refuse(session: Session, findings: Finding[]): void {
   journal.append({ type: "release.refused", round: roundOf(run), findings });
   const refusals = run.refusals.filter(({ seq }) => seq > run.refilledAt).length;
   let cause: Fault | undefined;
-  if (isUnchanged(journal) && run.refilledAt === 0) {
+  if (modeOf(journal) === "recheck" && run.refilledAt === 0) {
     cause = {
       code: "app_fails",
       message: "The vision is unchanged, but the app no longer passes its release gate.",
@@ -116,7 +117,7 @@ export async function examine(session: Session): Promise<void> {
   const { run } = journal;
   if (run.releases.at(-1)?.round !== roundOf(run)) return;
   const built = [...run.work.values()].some(({ accepted }) => accepted);
-  if (isUnchanged(journal) && !built) return;
+  if (modeOf(journal) === "recheck" && !built) return;
   const { spec, tree } = candidate(session);
   const checks = [sabotage(session, spec, tree, roundOf(run)), review(session, spec, tree, roundOf(run))];
   const findings = (await allEnded(checks)).flat();

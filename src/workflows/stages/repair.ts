@@ -1,6 +1,6 @@
 import { describeFailures } from "../../agents/builder-tools.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { jobIds } from "../../domain/jobs.ts";
+import { jobs } from "../../domain/jobs.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
@@ -21,7 +21,7 @@ type Repair = { round: number; role: BuilderRole; findings: Finding[]; leftToOth
 
 function repairJob(session: Session, { round, role, findings, leftToOthers }: Repair): Job {
   const { run } = session.journal;
-  const id = jobIds.repair(round, role);
+  const { id, kind, owner } = jobs.repair(round, role);
   const lineage = [...fullLineage(run).filter((job) => job !== id), id];
   const atStart = required(specOf(session.journal, lineage.slice(0, -1)), "blueprint");
   const tree = appTree(session.journal, atStart, lineage.slice(0, -1));
@@ -35,6 +35,8 @@ function repairJob(session: Session, { round, role, findings, leftToOthers }: Re
     among.some((finding) => finding.scenario === scenario);
   return {
     id,
+    kind,
+    owner,
     role,
     goal: `The app is built, but its release gate refuses it. Mend the cause of each finding with a small change, and keep what works.\n${describeFailures(findings)}`,
     requirements: [...new Set(findings.flatMap(({ requirements }) => requirements ?? []))],

@@ -2,7 +2,7 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { reviewPrompt } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { jobIds } from "../../domain/jobs.ts";
+import { jobs } from "../../domain/jobs.ts";
 import { REVIEW_AREAS, type ReviewItem } from "../../domain/proof.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
@@ -40,9 +40,9 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     ...REVIEW_AREAS,
   ];
   const shown = pick(tree, (path) => (isAppCode(path) && !isFactoryFile(path)) || path === "wrangler.jsonc");
-  const id = jobIds.review(round);
+  const job = jobs.review(round);
   const result = await author(session, {
-    id,
+    job,
     role: "tester",
     instructions: instructions.reviewer(),
     prompt: reviewPrompt(spec, subjects, textsOf(journal, shown), failures(last?.items ?? [])),
@@ -54,6 +54,6 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
   });
   const items = result.kind === "accepted" ? result.value.items : missingReview(subjects);
   journal.append({ type: "review.ran", round, digest, items });
-  if (result.kind !== "accepted") stopForParked(session, [id]);
+  if (result.kind !== "accepted") stopForParked(session, [job.id]);
   return failures(items);
 }

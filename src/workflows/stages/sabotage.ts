@@ -3,7 +3,7 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { sabotagePrompt } from "../../agents/prompts/tester.ts";
 import { harmlessSchema, SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { jobIds } from "../../domain/jobs.ts";
+import { jobs } from "../../domain/jobs.ts";
 import type { SabotageResult } from "../../domain/proof.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -20,7 +20,8 @@ import { suiteFindings } from "./suite-findings.ts";
 
 export const UNNOTICED = "sabotage_unnoticed";
 
-const testerAnswers = (run: Run): Run["rulings"] => run.rulings.filter(({ task }) => task.startsWith("sabotage-"));
+const testerAnswers = (run: Run): Run["rulings"] =>
+  run.rulings.filter(({ task }) => run.work.get(task)?.kind === "sabotage");
 
 /** Any break goes to the tester once. Only an open guard keeps coming back, and so blocks the release. */
 function owed(run: Run): SabotageResult[] {
@@ -86,12 +87,13 @@ function replyFindings(spec: AppSpec, breaks: readonly SabotageResult[], { scena
 /** Asks the tester to close the gaps that sabotage found. */
 export async function answerSabotage(session: Session, round: number): Promise<void> {
   const { journal } = session;
-  const id = jobIds.sabotage(round);
+  const job = jobs.sabotage(round);
+  const { id } = job;
   if (journal.run.rulings.some(({ task }) => task === id)) return;
   const { spec } = currentApp(session);
   const breaks = owed(journal.run);
   const result = await author(session, {
-    id,
+    job,
     role: "tester",
     instructions: instructions.tester(),
     prompt: sabotagePrompt(spec, breaks),

@@ -1,18 +1,19 @@
+import { modeOf } from "../../domain/mode.ts";
 import { commitCode, currentApp } from "../app-state/branch.ts";
-import { isUnchanged, previousSpec } from "../app-state/spec-of.ts";
 import { layOut } from "../app-state/trees.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
 
 /** Boots the generated app before anyone is paid to build on it. */
 export async function scaffold(session: Session): Promise<void> {
   const { journal, prover } = session;
-  if (journal.run.scaffolded || isUnchanged(journal)) return;
+  if (journal.run.scaffolded || modeOf(journal) === "recheck") return;
   enter(session, "scaffold");
   const { spec, tree } = currentApp(session);
   // An existing app may not compile against its new blueprint until the tasks are done: their gates judge that.
-  const findings = previousSpec(journal)
-    ? []
-    : await prover.boots({ dir: layOut(journal, "scaffold", tree), spec, seed: journal.run.started.seed });
+  const findings =
+    modeOf(journal) !== "new"
+      ? []
+      : await prover.boots({ dir: layOut(journal, "scaffold", tree), spec, seed: journal.run.started.seed });
   journal.append({ type: "gate.ran", gate: "scaffold", task: "scaffold", attempt: 1, findings });
   if (findings.length > 0) {
     const cause = {

@@ -3,7 +3,8 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt, section } from "../../agents/prompts/sections.ts";
 import { designSections, suiteChangePrompt, suiteExhibit, suitePrompt } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
-import { SUITE_JOB } from "../../domain/jobs.ts";
+import { jobs } from "../../domain/jobs.ts";
+import { modeOf } from "../../domain/mode.ts";
 import { type Untestable, untestableSchema, withReviewOf } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -16,7 +17,7 @@ import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import type { Draft } from "../../rules/work/draft.ts";
 import { parseSuiteWith } from "../../rules/work/parse-draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
-import { isUnchanged, previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { type Authored, author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -25,7 +26,7 @@ import { suiteFindings } from "./suite-findings.ts";
 
 type Suite = { scenarios: Scenario[]; untestable: Untestable[] };
 
-const rulingsOf = (run: Run): Run["rulings"] => run.rulings.filter(({ task }) => task === SUITE_JOB);
+const rulingsOf = (run: Run): Run["rulings"] => run.rulings.filter(({ task }) => task === jobs.suite.id);
 
 function freeze({ journal }: Session, { scenarios, untestable }: Suite, before: readonly Scenario[]): void {
   const { blueprint } = required(specOf(journal), "blueprint");
@@ -57,9 +58,9 @@ async function writeSuite(
     return { kind: "accepted", value: { scenarios: before, untestable: [] } };
   }
   const ruling = rulingsOf(journal.run).at(-1);
-  const sentSoFar = ruling && journal.run.work.get(SUITE_JOB)?.attempts[ruling.attempt - 1]?.ended?.draft;
+  const sentSoFar = ruling && journal.run.work.get(jobs.suite.id)?.attempts[ruling.attempt - 1]?.ended?.draft;
   return author(session, {
-    id: SUITE_JOB,
+    job: jobs.suite,
     role: "tester",
     instructions: instructions.tester(),
     prompt: prompt(
@@ -91,14 +92,14 @@ async function sendBack(session: Session, reason: string): Promise<boolean> {
   const { journal } = session;
   const { run } = journal;
   if (rulingsOf(run).filter(({ seq }) => seq > run.refilledAt).length >= BUDGETS.bounces) return false;
-  const attempt = endedAttempts(run.work.get(SUITE_JOB)).length;
+  const attempt = endedAttempts(run.work.get(jobs.suite.id)).length;
   const ruling = await askArchitect(session, {
-    job: { id: SUITE_JOB, lineage: [] },
+    job: { ...jobs.suite, lineage: [] },
     attempt,
     blocker: { kind: "need_blueprint_change", reason },
     failures: [],
   });
-  journal.append({ type: "ruling.made", task: SUITE_JOB, attempt, owner: SUITE_JOB, ...ruling });
+  journal.append({ type: "ruling.made", task: jobs.suite.id, attempt, owner: jobs.suite.id, ...ruling });
   return true;
 }
 
@@ -107,7 +108,8 @@ export async function scenarios(session: Session): Promise<void> {
   if (journal.run.frozen) return;
   enter(session, "scenarios");
   const previous = previousSpec(journal);
-  if (previous && isUnchanged(journal)) return freeze(session, { ...previous, untestable: [] }, previous.scenarios);
+  if (previous && modeOf(journal) === "recheck")
+    return freeze(session, { ...previous, untestable: [] }, previous.scenarios);
 
   const before = previous ? regressionSuite(previous) : [];
   let result = await writeSuite(session, previous, before);
@@ -115,7 +117,7 @@ export async function scenarios(session: Session): Promise<void> {
     result = await writeSuite(session, previous, before);
   }
   if (result.kind === "accepted") return freeze(session, result.value, before);
-  if (result.kind === "parked") return stopForParked(session, [SUITE_JOB]);
+  if (result.kind === "parked") return stopForParked(session, [jobs.suite.id]);
   const cause = {
     code: "blueprint_untestable",
     message: `The tester still cannot test the app after ${BUDGETS.bounces} rulings by the architect.`,

@@ -1,4 +1,5 @@
 import type { Finding } from "../../domain/finding.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
@@ -16,7 +17,7 @@ export async function suiteFindings(
   const { journal, prover } = session;
   const { scenarios, plan, blueprint } = spec;
   const findings = [
-    ...checkScenarios(scenarios, plan, blueprint, { change: journal.run.vision?.previous !== undefined }),
+    ...checkScenarios(scenarios, plan, blueprint, { change: modeOf(journal) !== "new" }),
     ...checkFrozen(before, scenarios, open, exit),
   ];
   const { changed } = suiteChanges(before, scenarios);

@@ -1,5 +1,7 @@
 import { allEnded } from "../../domain/all-ended.ts";
+import { jobs } from "../../domain/jobs.ts";
 import type { RunRecord } from "../../domain/journal.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { Plan, Task } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec } from "../../domain/spec.ts";
@@ -30,6 +32,7 @@ function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
   const lineage = [...upstream, task.id];
   return {
     ...task,
+    ...jobs.task(task.id),
     lineage,
     owns: (spec) => [
       ...spec.blueprint.files.filter((file) => file.task === task.id).map(({ path }) => path),
@@ -45,7 +48,7 @@ function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
       ];
       return dueAfter(lineage, spec).scenarios.filter(({ id }) => !passing.some((scenario) => scenario.id === id));
     },
-    mayWriteNothing: record.run.vision?.previous !== undefined,
+    mayWriteNothing: modeOf(record) !== "new",
   };
 }
 
