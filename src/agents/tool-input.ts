@@ -1,4 +1,4 @@
-import { isObject, nestsTooDeep, parseJson } from "../models/json.ts";
+import { isObject, nestsTooDeep, parseJson } from "../domain/json.ts";
 import type { PlainSchema } from "./tool-schema.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject } from "../models/json.ts";
+import { isObject } from "../domain/json.ts";
 
 /** The part of JSON Schema that OpenAI, Anthropic, Gemini and local servers all take. */
 export type PlainSchema = {

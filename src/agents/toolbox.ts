@@ -1,3 +1,4 @@
+import type { Finding } from "../domain/finding.ts";
 import { schemaFindings } from "../domain/finding.ts";
 import type { Journal } from "../domain/journal.ts";
 import type { ToolCall, ToolDescription } from "../domain/turn.ts";
@@ -26,7 +27,7 @@ export function createToolbox(journal: Journal, { role, task, attempt, tools }: 
 
   function refuse(call: ToolCall): ToolResult {
     const place = placeOf(call);
-    const finding = {
+    const finding: Finding = {
       code: "unknown_tool",
       message: `There is no tool "${place.tool}" here, and nothing runs commands.`,
       hint: tools.length > 0 ? `Use one of: ${tools.map(({ name }) => name).join(", ")}.` : "Answer in text.",

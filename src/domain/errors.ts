@@ -1,12 +1,14 @@
+import type { Code } from "./codes/code.ts";
+
 /** A code for programs, a message for people, a hint for the next step. */
-export type Fault = { code: string; message: string; hint: string };
+export type Fault = { code: Code; message: string; hint: string };
 
 /** Whose problem it is: the caller's input, the work itself, or a model or the environment. */
 export type FaultKind = "input" | "failed" | "unavailable";
 
 export class FactoryError extends Error {
   readonly kind: FaultKind;
-  readonly code: string;
+  readonly code: Code;
   readonly hint: string;
 
   constructor(kind: FaultKind, fault: Fault & { cause?: unknown }) {

@@ -1,3 +1,4 @@
+import type { Code } from "./codes/code.ts";
 import type { Finding } from "./finding.ts";
 
 /** One request and its answer, with bodies cut to a readable length. */
@@ -11,7 +12,7 @@ export type Exchange = {
 export type Screenshot = { name: string; viewport: "phone" | "desktop"; file: string };
 
 export type ScenarioFailure = {
-  code: string;
+  code: Code;
   /** Counted from 1. */
   step: number;
   summary: string;

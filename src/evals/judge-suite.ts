@@ -6,6 +6,7 @@ import { rubricScorer } from "../agents/scorers/rubric-scorer.ts";
 import { scoreExemplars } from "../agents/scoring.ts";
 import type { Converse } from "../agents/types.ts";
 import { allEnded } from "../domain/all-ended.ts";
+import type { Fault } from "../domain/errors.ts";
 import { FactoryError } from "../domain/errors.ts";
 import type { Journal } from "../domain/journal.ts";
 import { packagePath } from "../domain/package-root.ts";
@@ -74,7 +75,7 @@ export const measureNoJudge = (cwd: string): Promise<JudgeMeasurements> =>
 function outcomeFor(model: string, calibrations: readonly Calibration[]): Outcome {
   const refused = calibrations.filter(({ state }) => state === "failed").map(({ rubric }) => rubric);
   if (refused.length === 0) return { status: "ready" };
-  const cause = {
+  const cause: Fault = {
     code: "judge_refused",
     message: `${model} cannot tell good work from bad by these rubrics: ${refused.join(", ")}.`,
     hint: "Measure another model with `workerwright eval --model SPEC`.",

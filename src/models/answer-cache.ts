@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Journal } from "../domain/journal.ts";
+import { isObject, parseJson } from "../domain/json.ts";
 import { writeWhole } from "../store/files/disk.ts";
 import { answerOf, answerSchema } from "./answer.ts";
-import { isObject, parseJson } from "./json.ts";
 import type { Reply, Source, TurnRequest } from "./types.ts";
 
 /** The `agent` of a turn that was served from the cache. */

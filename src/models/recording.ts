@@ -4,11 +4,11 @@ import { z } from "zod";
 import { FactoryError, messageOf } from "../domain/errors.ts";
 import type { EventOf } from "../domain/events.ts";
 import type { RunRecord } from "../domain/journal.ts";
+import { nestsTooDeep, parseJson } from "../domain/json.ts";
 import type { Settings } from "../domain/settings.ts";
 import { ROLES } from "../domain/turn.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { answerOf, answerSchema } from "./answer.ts";
-import { nestsTooDeep, parseJson } from "./json.ts";
 import { describeSource } from "./spec.ts";
 import type { Reply } from "./types.ts";
 

@@ -3,10 +3,10 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from "node:path";
 import { z } from "zod";
 import { FactoryError } from "../domain/errors.ts";
+import { parseJson } from "../domain/json.ts";
 import type { Answer } from "../domain/turn.ts";
 import { errnoOf, writingTo } from "../store/files/disk.ts";
 import { answerSchema } from "./answer.ts";
-import { parseJson } from "./json.ts";
 import type { Source } from "./types.ts";
 import { watchFor } from "./wait.ts";
 

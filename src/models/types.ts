@@ -1,6 +1,6 @@
+import type { Json } from "../domain/json.ts";
 import type { Answer, Message, Turn } from "../domain/turn.ts";
 
-type Json = null | string | number | boolean | Json[] | { [key: string]: Json };
 export type ProviderData = Record<string, Record<string, Json>>;
 
 /** The parts of an answer in the provider's order. Its tool calls stand for those of the answer, one for one. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Code } from "../domain/codes/code.ts";
 import { FactoryError, type Fault } from "../domain/errors.ts";
 import type { Finding } from "../domain/finding.ts";
 
@@ -51,7 +52,8 @@ export function pageByName<Item>(
 }
 
 export const faultSchema = z.object({
-  code: z.string(),
+  // Any string to a client, since a later release adds codes.
+  code: z.string() as z.ZodType<Code>,
   message: z.string(),
   hint: z.string(),
 }) satisfies z.ZodType<Fault>;

@@ -4,6 +4,7 @@ import { CONFIG_FILE, envNamesIn } from "../cloudflare/config.ts";
 import { envTypes } from "../cloudflare/scaffold/env-types.ts";
 import { shippedFile } from "../cloudflare/scaffold/scaffold.ts";
 import { type Blueprint, splitExportRef } from "../domain/blueprint.ts";
+import type { Code } from "../domain/codes/code.ts";
 import type { Finding } from "../domain/finding.ts";
 import type { Files } from "../domain/spec.ts";
 import { promisedExports } from "../rules/blueprint/refs.ts";
@@ -78,7 +79,7 @@ const browserSide = (files: Files): Compilation => ({
 });
 
 function checkWritten(path: string, source: string | undefined, blueprint: Blueprint): Finding[] {
-  const finding = (code: string, message: string, hint: string): Finding[] => [{ code, message, hint, file: path }];
+  const finding = (code: Code, message: string, hint: string): Finding[] => [{ code, message, hint, file: path }];
   if (source === undefined) return finding("file_missing", `${path} does not exist.`, "Write it.");
   if (isPlaceholder(source)) {
     return finding(

@@ -43,18 +43,22 @@ export function aggregate(rubric: Rubric, answer: unknown): Judgement {
 
   const failedGates = gates
     .filter(({ given }) => !given.passed)
-    .map(({ rule, given }) => ({
-      code: "rubric_gate_failed",
-      message: `${rubric.name}, ${rule.id}: ${given.evidence}`,
-      hint: rule.mend,
-    }));
+    .map(
+      ({ rule, given }): Finding => ({
+        code: "rubric_gate_failed",
+        message: `${rubric.name}, ${rule.id}: ${given.evidence}`,
+        hint: rule.mend,
+      }),
+    );
   const weakDimensions = dimensions
     .filter(({ given }) => score < rubric.passMark && given.score < rubric.passMark)
-    .map(({ rule, given }) => ({
-      code: "rubric_score_low",
-      message: `${rubric.name}, ${rule.id}, scored ${given.score} of 5: ${given.evidence}`,
-      hint: `Aim for this: ${rule.anchors[given.score < 3 ? 3 : 5]}`,
-    }));
+    .map(
+      ({ rule, given }): Finding => ({
+        code: "rubric_score_low",
+        message: `${rubric.name}, ${rule.id}, scored ${given.score} of 5: ${given.evidence}`,
+        hint: `Aim for this: ${rule.anchors[given.score < 3 ? 3 : 5]}`,
+      }),
+    );
   return {
     rubric: rubric.name,
     passed: failedGates.length === 0 && score >= rubric.passMark,
@@ -73,7 +77,7 @@ function paired<Rule extends { id: string }, Given extends { id: string }>(
 }
 
 function unusable({ name }: Rubric): Judgement {
-  const finding = {
+  const finding: Finding = {
     code: "judge_unusable",
     message: `The judge gave no usable scores for the ${name} rubric, so the work is not accepted.`,
     hint: "No defect was named. Hand the same work in again.",

@@ -23,11 +23,13 @@ export function checkReview(items: readonly ReviewItem[], subjects: string[], fi
   const strangers = items.filter(({ subject }) => !subjects.includes(subject));
   return [
     ...subjects.flatMap((subject) => reviewedOnce(items, subject)),
-    ...strangers.map(({ subject }) => ({
-      code: "review_unknown_subject",
-      message: `${subject} is not under review.`,
-      hint: `Review exactly these: ${subjects.join(", ")}.`,
-    })),
+    ...strangers.map(
+      ({ subject }): Finding => ({
+        code: "review_unknown_subject",
+        message: `${subject} is not under review.`,
+        hint: `Review exactly these: ${subjects.join(", ")}.`,
+      }),
+    ),
     ...items.flatMap((item) => checkEvidence(item, files)),
   ];
 }

@@ -37,23 +37,27 @@ function question(run, { id, text, options, sentences, whyNoDefault }, links) {
   );
 }
 
-/** The field that mends this cause is in plain view, and the others are a click away. */
+/** The fields that mend this cause are in plain view, and the others are a click away. */
 function resumeFields({ cause, caps, status, stage }) {
-  if (stage === "deploy") return cause?.code === "browser_unavailable" && noBrowserTick();
-  const raised = (code, cap) => (cause?.code === code ? { value: cap * 2, required: true } : { placeholder: cap });
-  const fields = {
-    cost_cap: costField(raised("cost_cap", caps.maxCostUsd)),
-    token_cap: tokenField(raised("token_cap", caps.maxTokens)),
-    replay_diverged: field("Model", { name: "model", help: "Leave it empty to keep the run's models." }),
-    browser_unavailable: noBrowserTick(),
-  };
-  const { [cause?.code]: remedy, ...others } = fields;
+  const lacksBrowser = cause?.code === "browser_unavailable";
+  if (stage === "deploy") return lacksBrowser && noBrowserTick();
+  const capReached = cause?.code === "cap_reached";
+  const raised = (cap) => (capReached ? { value: cap * 2, required: true } : { placeholder: cap });
+  const model = field("Model", { name: "model", help: "Leave it empty to keep the run's models." });
+  const fields = [
+    { mends: capReached, node: costField(raised(caps.maxCostUsd)) },
+    { mends: capReached, node: tokenField(raised(caps.maxTokens)) },
+    { mends: cause?.code === "replay_diverged", node: model },
+    { mends: lacksBrowser, node: noBrowserTick() },
+  ];
+  const remedies = fields.filter(({ mends }) => mends).map(({ node }) => node);
+  const others = fields.filter(({ mends }) => !mends).map(({ node }) => node);
   const hint = field("Hint", {
     name: "hint",
     rows: 3,
     help: "What to try instead. The stuck work gets it, with a fresh budget.",
   });
-  return [remedy ?? (status === "stuck" && hint), disclosure("More options", {}, Object.values(others))];
+  return [remedies.length > 0 ? remedies : status === "stuck" && hint, disclosure("More options", {}, others)];
 }
 
 function resume(run, links) {

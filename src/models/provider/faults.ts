@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
-import { isObject, parseJson } from "../json.ts";
+import { isObject, parseJson } from "../../domain/json.ts";
 import { type Route, SERVER } from "./route.ts";
 
 export type ProviderFault = {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ModelRouterLanguageModel } from "@mastra/core/llm";
+import { isObject } from "../../domain/json.ts";
 import type { ToolDescription } from "../../domain/turn.ts";
-import { isObject } from "../json.ts";
 import type { EchoPart, ProviderData, Reply, TurnRequest } from "../types.ts";
 import { type Route, SERVER } from "./route.ts";
 

@@ -1,8 +1,8 @@
 import type { ModelRouterLanguageModel } from "@mastra/core/llm";
 import { z } from "zod";
+import { nestsTooDeep, parseJson } from "../../domain/json.ts";
 import type { ToolCall } from "../../domain/turn.ts";
 import { answerOf, withoutReasoning } from "../answer.ts";
-import { nestsTooDeep, parseJson } from "../json.ts";
 import type { EchoPart, ProviderData, SourceAnswer, Tokens } from "../types.ts";
 
 type Stream = Awaited<ReturnType<ModelRouterLanguageModel["doStream"]>>["stream"];

@@ -1,3 +1,4 @@
+import type { Code } from "../../domain/codes/code.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Playground } from "./playground.ts";
@@ -15,7 +16,7 @@ function runningFor(settings: Settings): Running {
   return own;
 }
 
-const refusal = (code: string, message: string, hint: string): FactoryError =>
+const refusal = (code: Code, message: string, hint: string): FactoryError =>
   new FactoryError("input", { code, message, hint });
 
 /** A sandbox that is already running under that name is returned as it is. */

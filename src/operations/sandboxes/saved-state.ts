@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { World } from "../../cloudflare/sandbox/types.ts";
 import { FactoryError } from "../../domain/errors.ts";
+import { parseJson } from "../../domain/json.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { parseJson } from "../../models/json.ts";
 import { namesIn, readIfPresent, writeWhole, writingTo } from "../../store/files/disk.ts";
 import { seedRequestSchema } from "./schemas.ts";
 

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Dialog, Page, Request, Response } from "playwright-core";
+import type { Code } from "../../domain/codes/code.ts";
 import type { Viewport } from "../../domain/scenario.ts";
 import { matchRoute } from "../../rules/blueprint/routes.ts";
 import { declaredStatuses } from "../../rules/scenario/statuses.ts";
@@ -12,7 +13,7 @@ import type { ScenarioState } from "../scenario/state.ts";
 import { type Gateway, openGateway } from "./gateway.ts";
 import type { BrowserPool } from "./pool.ts";
 
-export type PageFault = { code: string; summary: string };
+export type PageFault = { code: Code; summary: string };
 
 const SIZES = { phone: [375, 667], desktop: [1280, 800] } as const;
 const SAME_SITE = ["Strict", "Lax", "None"] as const;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Page } from "playwright-core";
+import type { Code } from "../../domain/codes/code.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Screenshot } from "../../domain/proof.ts";
 import { type Action, DEFAULT_ACTOR, type StepOf } from "../../domain/scenario.ts";
@@ -128,7 +129,7 @@ export class Tabs {
     if (error instanceof TemplateError || error instanceof FactoryError) return error;
     const summary = clip(stripVTControlCharacters(messageOf(error)), 1200);
     // A lost browser says nothing about the app, so the scenario gets its second try.
-    const code = page.context().browser()?.isConnected() ? "browser_action_failed" : "no_answer";
+    const code: Code = page.context().browser()?.isConnected() ? "browser_action_failed" : "no_answer";
     const failure = error instanceof ScenarioFailed ? error.failure : { code, summary, actual: undefined };
     const snapshot = await page
       .locator("body")

@@ -54,7 +54,7 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
     const message = `The upgrade was not rehearsed, as the earlier version does not start: ${startFinding(error).message}`;
     const hint = "Mend the earlier version by hand, check it with workerwright verify, and build again.";
     return {
-      findings: [...rewritten, ...(migrates ? [{ code: "rehearsal_impossible", message, hint }] : [])],
+      findings: [...rewritten, ...(migrates ? [{ code: "rehearsal_impossible" as const, message, hint }] : [])],
       notes: [message],
       scenarios: [],
       rehearsal: { permittedLoss: [], oldCodeBreaks: [] },

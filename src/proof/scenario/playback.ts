@@ -1,6 +1,7 @@
 import type { Page } from "playwright-core";
 import type { LoadedApp, LogLine, World, WorldOptions } from "../../cloudflare/sandbox/types.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
+import type { Code } from "../../domain/codes/code.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Screenshot } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -151,7 +152,7 @@ export class Playback {
   }
 
   /** What fails a scenario whatever its steps expect. */
-  #trouble(lines: readonly LogLine[]): { code: string; summary: string } | undefined {
+  #trouble(lines: readonly LogLine[]): { code: Code; summary: string } | undefined {
     const [call] = this.#state.setting.mocks.unmocked;
     if (call) return { code: "unmocked_call", summary: `The app called ${clip(call, 300)}, which no mock answers.` };
     const line = lines.find(({ level }) => level === "uncaught" || level === "limit");

@@ -1,7 +1,8 @@
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 
 /** One finding if the fault is there, else none. */
-export const when = (fault: unknown, code: string, message: string, hint: string): Finding[] =>
+export const when = (fault: unknown, code: Code, message: string, hint: string): Finding[] =>
   fault ? [{ code, message, hint }] : [];
 
 export const repeated = (values: readonly string[]): string[] => [

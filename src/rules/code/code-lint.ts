@@ -1,11 +1,12 @@
 import type { AnyNode, Program } from "acorn";
 import { full } from "acorn-walk";
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { type Import, importsOf, isRemoteUrl, resolveImport } from "./imports.ts";
 import { findSqlClock, SQL_CLOCK_HINT } from "./sql-text.ts";
 import { fixedString, isHtmlFile, lineAt, lineOf, loadingTags, parseScript, scriptsOf } from "./syntax.ts";
 
-type Problem = { code: string; line: number; what: string; hint: string };
+type Problem = { code: Code; line: number; what: string; hint: string };
 
 /** Cloudflare refuses more on every plan. The local runtime does not. */
 const MAX_PBKDF2_ITERATIONS = 100_000;
@@ -30,7 +31,7 @@ export function lintSource(path: string, source: string): Finding[] {
 }
 
 function importProblems(path: string, { specifier, kind, line }: Import): Problem[] {
-  const problem = (code: string, what: string, hint: string): Problem[] => [{ code, line, what, hint }];
+  const problem = (code: Code, what: string, hint: string): Problem[] => [{ code, line, what, hint }];
   const root = path.startsWith("public/") ? "public/" : "src/";
   if (specifier === undefined) {
     return problem("computed_import", "imports a computed name", 'Name the file in full, like import("./part.js").');

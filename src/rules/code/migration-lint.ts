@@ -1,8 +1,9 @@
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { blankSql, findSqlClock, SQL_CLOCK_HINT } from "./sql-text.ts";
 import { lineAt } from "./syntax.ts";
 
-type Problem = { code: string; offset: number; what: string; hint: string };
+type Problem = { code: Code; offset: number; what: string; hint: string };
 
 /** What would fail, or lose data, only once deployed. `earlier` holds the migrations that run before this one. */
 export function lintMigration(path: string, sql: string, earlier: readonly string[] = []): Finding[] {

@@ -1,5 +1,6 @@
 import { type AnyNode, type Comment, type Program, parse } from "acorn";
 import { messageOf } from "../../domain/errors.ts";
+import { elementsOf, textOf } from "./html.ts";
 
 /** A piece of JavaScript in a file, and the line of the file on which it starts. */
 export type Script = { source: string; line: number };
@@ -45,26 +46,16 @@ export function scriptsOf(path: string, source: string): Script[] {
     .map(({ content, line }) => ({ source: content, line }));
 }
 
-const ATTRIBUTES = `(?:"[^"]*"|'[^']*'|[^'">])*`;
-const COMMENT_OR_TAG = new RegExp(
-  `<!--.*?-->|<(script|style)\\b(${ATTRIBUTES})>(.*?)</\\1\\s*>|<(link)\\b(${ATTRIBUTES})>`,
-  "gis",
-);
+const LOADING = new Set(["script", "style", "link"]);
 
-/** A page's script, style and link elements, outside comments. `line` is where the opening tag ends. */
+/** A page's script, style and link elements. `line` is where the opening tag ends. */
 export function loadingTags(html: string): Tag[] {
-  return [...html.matchAll(COMMENT_OR_TAG)].flatMap((match): Tag[] => {
-    const name = match[1] ?? match[4];
-    if (!name) return [];
-    const attributes = match[2] ?? match[5] ?? "";
-    const pairs = [...attributes.matchAll(/([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))/g)];
-    return [
-      {
-        name: name.toLowerCase(),
-        attributes: Object.fromEntries(pairs.map((pair) => [pair[1]?.toLowerCase(), pair[2] ?? pair[3] ?? pair[4]])),
-        content: match[3] ?? "",
-        line: lineAt(html, match.index + name.length + attributes.length + 1),
-      },
-    ];
-  });
+  return elementsOf(html)
+    .filter(({ tagName }) => LOADING.has(tagName))
+    .map((element) => ({
+      name: element.tagName,
+      attributes: Object.fromEntries(element.attrs.map(({ name, value }) => [name, value])),
+      content: textOf(element),
+      line: element.sourceCodeLocation?.startTag?.endLine ?? 1,
+    }));
 }

@@ -1,3 +1,4 @@
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Role } from "../../domain/turn.ts";
 import { type Change, judgeContent } from "./content-policy.ts";
@@ -19,7 +20,7 @@ export type Grant = {
 
 const ASK_ARCHITECT = "call report_blocker with kind need_blueprint_change";
 
-const refuse = (code: string, file: string, message: string, hint: string): Finding => ({ code, message, hint, file });
+const refuse = (code: Code, file: string, message: string, hint: string): Finding => ({ code, message, hint, file });
 
 const noGrant = (path: string): Finding =>
   refuse("no_grant", path, "No task is open, so nothing may be read or written.", "Make no more calls.");

@@ -24,11 +24,13 @@ export function checkPlan(plan: Plan, sentences: Sentence[], previous?: Plan): F
 
 function idsAreUnique({ requirements, tasks, questions }: Plan): Finding[] {
   const ids = [...requirements, ...tasks, ...questions].map(({ id }) => id);
-  return [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))].map((id) => ({
-    code: "duplicate_id",
-    message: `The id ${id} is used more than once.`,
-    hint: "Give each requirement, task and question an id of its own.",
-  }));
+  return [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))].map(
+    (id): Finding => ({
+      code: "duplicate_id",
+      message: `The id ${id} is used more than once.`,
+      hint: "Give each requirement, task and question an id of its own.",
+    }),
+  );
 }
 
 function sentencesAreAccountedFor(plan: Plan, sentences: Sentence[]): Finding[] {
@@ -38,18 +40,22 @@ function sentencesAreAccountedFor(plan: Plan, sentences: Sentence[]): Finding[] 
   return [
     ...[...cited]
       .filter((id) => !known.has(id))
-      .map((id) => ({
-        code: "unknown_sentence",
-        message: `The plan cites ${id}, which is not a sentence of the vision as it now stands.`,
-        hint: "Cite only the sentence ids that you were given.",
-      })),
+      .map(
+        (id): Finding => ({
+          code: "unknown_sentence",
+          message: `The plan cites ${id}, which is not a sentence of the vision as it now stands.`,
+          hint: "Cite only the sentence ids that you were given.",
+        }),
+      ),
     ...sentences
       .filter(({ id }) => !cited.has(id))
-      .map(({ id, text }) => ({
-        code: "sentence_unaccounted",
-        message: `Nothing accounts for ${id}: "${text}"`,
-        hint: "Cite it in a requirement, an assumption or a question, or list it in setAside with the reason.",
-      })),
+      .map(
+        ({ id, text }): Finding => ({
+          code: "sentence_unaccounted",
+          message: `Nothing accounts for ${id}: "${text}"`,
+          hint: "Cite it in a requirement, an assumption or a question, or list it in setAside with the reason.",
+        }),
+      ),
   ];
 }
 
@@ -62,11 +68,13 @@ function requirementsExist({ requirements, tasks, questions }: Plan): Finding[] 
   return uses.flatMap(({ by, ids }) =>
     ids
       .filter((id) => !known.has(id))
-      .map((id) => ({
-        code: "unknown_requirement",
-        message: `${by} names ${id}, which is not among the requirements.`,
-        hint: `Add ${id} to requirements, or stop naming it. A task that only removes something may list none.`,
-      })),
+      .map(
+        (id): Finding => ({
+          code: "unknown_requirement",
+          message: `${by} names ${id}, which is not among the requirements.`,
+          hint: `Add ${id} to requirements, or stop naming it. A task that only removes something may list none.`,
+        }),
+      ),
   );
 }
 
@@ -78,12 +86,14 @@ function requirementsHaveTasks(plan: Plan, previous?: Plan): Finding[] {
   ]);
   return changedRequirements(plan, previous)
     .filter(({ id, proof }) => proof !== "manual" && !placed.has(id))
-    .map(({ id }) => ({
-      code: "requirement_without_task",
-      message: `No task delivers ${id}${previous ? ", which is new or reworded" : ""}.`,
-      hint: `Add ${id} to the task that builds it.${previous ? " If it has not changed, keep its earlier text." : ""}`,
-      requirements: [id],
-    }));
+    .map(
+      ({ id }): Finding => ({
+        code: "requirement_without_task",
+        message: `No task delivers ${id}${previous ? ", which is new or reworded" : ""}.`,
+        hint: `Add ${id} to the task that builds it.${previous ? " If it has not changed, keep its earlier text." : ""}`,
+        requirements: [id],
+      }),
+    );
 }
 
 function tasksAreSound(plan: Plan): Finding[] {
@@ -143,11 +153,13 @@ export function checkQuestion(question: Question): Finding[] {
 function firstBuildIsSound({ tasks, questions, dataLoss }: Plan): Finding[] {
   const findings: Finding[] = tasks
     .filter((task) => task.requirements.length === 0 && !tasks.some((other) => other.dependsOn.includes(task.id)))
-    .map((task) => ({
-      code: "task_without_purpose",
-      message: `Task ${task.id} delivers no requirement, and no task depends on it.`,
-      hint: "List the requirements that it delivers, or remove it. Testing and deployment need no task.",
-    }));
+    .map(
+      (task): Finding => ({
+        code: "task_without_purpose",
+        message: `Task ${task.id} delivers no requirement, and no task depends on it.`,
+        hint: "List the requirements that it delivers, or remove it. Testing and deployment need no task.",
+      }),
+    );
   if (tasks.length === 0 && questions.length === 0) {
     findings.push({ code: "no_tasks", message: "The plan builds nothing.", hint: "Add at least one task." });
   }

@@ -1,4 +1,5 @@
 import type { Blueprint } from "../../domain/blueprint.ts";
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Plan } from "../../domain/plan.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -22,7 +23,7 @@ export function smokeObjection(scenario: Scenario): string | undefined {
 }
 
 function checkKind(scenario: Scenario, change: boolean): Finding[] {
-  const refuse = (code: string, text: string, hint: string): Finding[] => [
+  const refuse = (code: Code, text: string, hint: string): Finding[] => [
     { code, message: `Scenario ${scenario.id} ${text}.`, hint, scenario: scenario.id },
   ];
   const { kind, steps, covers } = scenario;
@@ -53,21 +54,25 @@ function checkCover(scenarios: readonly Scenario[], plan: Plan): Finding[] {
   const unknown = scenarios.flatMap(({ id, covers }) =>
     covers
       .filter((requirement) => !known.has(requirement))
-      .map((requirement) => ({
-        code: "unknown_requirement",
-        message: `Scenario ${id} covers ${requirement}, which is not in the plan.`,
-        hint: "Cite the plan's requirement ids.",
-        scenario: id,
-      })),
+      .map(
+        (requirement): Finding => ({
+          code: "unknown_requirement",
+          message: `Scenario ${id} covers ${requirement}, which is not in the plan.`,
+          hint: "Cite the plan's requirement ids.",
+          scenario: id,
+        }),
+      ),
   );
   const uncovered = plan.requirements
     .filter(({ id, proof }) => proof === "scenario" && !covered.has(id))
-    .map(({ id, text }) => ({
-      code: "requirement_uncovered",
-      message: `No test covers ${id}: ${text}`,
-      hint: `Add a scenario that proves it and lists ${id} in covers. The seed and the smoke do not count.`,
-      requirements: [id],
-    }));
+    .map(
+      ({ id, text }): Finding => ({
+        code: "requirement_uncovered",
+        message: `No test covers ${id}: ${text}`,
+        hint: `Add a scenario that proves it and lists ${id} in covers. The seed and the smoke do not count.`,
+        requirements: [id],
+      }),
+    );
   return [...unknown, ...uncovered];
 }
 
@@ -78,35 +83,41 @@ function checkReach(scenarios: readonly Scenario[], blueprint: Blueprint): Findi
   return [
     ...blueprint.routes
       .filter(({ id }) => !routes.has(id))
-      .map(({ id, method, path }) => ({
-        code: "route_unexercised",
-        message: `No scenario uses route ${id} (${method} ${path}).`,
-        hint: "Add a request to it and check its answer.",
-        route: id,
-      })),
+      .map(
+        ({ id, method, path }): Finding => ({
+          code: "route_unexercised",
+          message: `No scenario uses route ${id} (${method} ${path}).`,
+          hint: "Add a request to it and check its answer.",
+          route: id,
+        }),
+      ),
     ...blueprint.pages
       .filter(({ id }) => !pages.has(id))
-      .map(({ id, path }) => ({
-        code: "page_unexercised",
-        message: `No scenario opens page ${id} (${path}).`,
-        hint: `Add a browser step that uses it and lists "${id}" in pages.`,
-      })),
+      .map(
+        ({ id, path }): Finding => ({
+          code: "page_unexercised",
+          message: `No scenario opens page ${id} (${path}).`,
+          hint: `Add a browser step that uses it and lists "${id}" in pages.`,
+        }),
+      ),
   ];
 }
 
 function checkLineUp(scenarios: readonly Scenario[]): Finding[] {
   const ids = scenarios.map(({ id }) => id);
-  const repeated = [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))].map((id) => ({
-    code: "duplicate_scenario",
-    message: `Several scenarios have the id ${id}.`,
-    hint: "Give each its own id.",
-    scenario: id,
-  }));
+  const repeated = [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))].map(
+    (id): Finding => ({
+      code: "duplicate_scenario",
+      message: `Several scenarios have the id ${id}.`,
+      hint: "Give each its own id.",
+      scenario: id,
+    }),
+  );
   const purposes = { seed: "leaves realistic data in every store", smoke: "makes GETs that hold on any data" };
-  const miscounted = Object.entries(purposes).flatMap(([kind, purpose]) => {
+  const miscounted = (["seed", "smoke"] as const).flatMap((kind): Finding[] => {
     const count = scenarios.filter((scenario) => scenario.kind === kind).length;
     const message = `There are ${count} scenarios of kind "${kind}".`;
-    return count === 1 ? [] : [{ code: `${kind}_count`, message, hint: `Keep exactly one, which ${purpose}.` }];
+    return count === 1 ? [] : [{ code: `${kind}_count`, message, hint: `Keep exactly one, which ${purposes[kind]}.` }];
   });
   return [...repeated, ...miscounted];
 }

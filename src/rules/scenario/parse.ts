@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { actionSchemas, type Scenario, scenarioSchema, stepSchemas } from "../../domain/scenario.ts";
 import { isRecord } from "./templates.ts";
@@ -59,7 +60,7 @@ function sizeProblem(input: unknown): string | undefined {
 /** Reads one scenario, or gives every reason why it cannot be read. */
 export function parseScenario(input: unknown): { scenario: Scenario } | { findings: Finding[] } {
   const id = isRecord(input) && typeof input.id === "string" ? input.id.slice(0, 60) : undefined;
-  const finding = (code: string, { message, hint }: Problem): Finding => ({
+  const finding = (code: Code, { message, hint }: Problem): Finding => ({
     code,
     message: `Scenario ${id ?? "without an id"}: ${message}`,
     hint,

@@ -11,12 +11,14 @@ export function checkUntestable(untestable: readonly Untestable[], { requirement
   const limit = Math.ceil(testable.length * LARGEST_SHARE);
   const unknown = untestable
     .filter(({ id }) => !testable.includes(id))
-    .map(({ id }) => ({
-      code: "unknown_requirement",
-      message: `${id} is listed as untestable, but is no requirement whose proof is scenario.`,
-      hint: `Remove untestable:${id}. Those requirements are: ${listOf(testable)}.`,
-    }));
-  const tooMany = {
+    .map(
+      ({ id }): Finding => ({
+        code: "unknown_requirement",
+        message: `${id} is listed as untestable, but is no requirement whose proof is scenario.`,
+        hint: `Remove untestable:${id}. Those requirements are: ${listOf(testable)}.`,
+      }),
+    );
+  const tooMany: Finding = {
     code: "too_many_untestable",
     message: `${untestable.length} requirements are listed as untestable, and the limit is ${limit}.`,
     hint: "Test what can be tested. If the blueprint is what stands in the way, call decline and say how.",

@@ -1,3 +1,4 @@
+import type { Code } from "../../domain/codes/code.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Json } from "../../domain/scenario.ts";
 import { IMAGE_FORMATS, SMALLEST_IMAGE } from "./images.ts";
@@ -9,7 +10,7 @@ import { BYTE_OPERATORS, CASED, isRecord, NOW, namesIn, TEMPLATE, VALUE_OPERATOR
 export type Names = {
   variables: ReadonlySet<string>;
   secrets: ReadonlySet<string>;
-  report(code: string, message: string, hint: string): void;
+  report(code: Code, message: string, hint: string): void;
 };
 
 /** `bytes` is a value where `$bytes` may stand; `matcher` also allows the match operators. */

@@ -1,3 +1,4 @@
+import type { Code } from "../../domain/codes/code.ts";
 import type { EventOf, RunEvent } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { judgeOwnership } from "../code/write-policy.ts";
@@ -8,7 +9,7 @@ const WAYS_OUT = ["check", "finish", "report_blocker"];
 const READING_TOOLS = ["read_file", "search_files"];
 
 /** A model cannot cause a breach, since each rule is enforced before it acts. */
-export const breach = (code: string, message: string): Finding => ({
+export const breach = (code: Code, message: string): Finding => ({
   code,
   message,
   hint: "The factory let this through. Read the events with `workerwright log`, and report it as a fault in Workerwright.",

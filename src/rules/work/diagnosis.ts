@@ -1,3 +1,4 @@
+import type { Code } from "../../domain/codes/code.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Diagnosis } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
@@ -6,7 +7,7 @@ import type { TreeChanges } from "../../domain/spec.ts";
 import { BUDGETS, countedAttempts, endedAttempts, isDispute } from "./budgets.ts";
 
 /** In the order in which faults hide one another: code that does not compile also fails its scenarios. */
-const DIAGNOSES: [Diagnosis, (code: string) => boolean][] = [
+const DIAGNOSES: [Diagnosis, (code: Code) => boolean][] = [
   ["nothing_written", (code) => code === "nothing_written"],
   ["placeholder", (code) => code === "placeholder_left" || code === "file_missing"],
   ["compile", (code) => code === "compile_error" || code === "boot_failed" || code === "migration_failed"],
@@ -41,7 +42,7 @@ function goesInCircles(work: Work): boolean {
 
 export type Move = { kind: "attempt"; number: number; limit: number } | { kind: "park"; cause: Fault };
 
-const park = (code: string, message: string): Move => ({
+const park = (code: Code, message: string): Move => ({
   kind: "park",
   cause: {
     code,

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { DocumentKind, DocumentProblem } from "../../domain/codes/document.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Vision } from "../../domain/vision.ts";
 import { providerKeys } from "../../rules/code/literal-secrets.ts";
@@ -16,7 +17,7 @@ const MAX_FILE_BYTES = MAX_VISION_BYTES * 2 + 2;
 
 const NOT_PROSE = /\.(json|jsonc|ya?ml|toml|sql|csv|tsv|xml|graphql|proto|[jt]s)$/i;
 
-type Document = { what: "vision" | "spec" | "policy"; path: string };
+type Document = { what: DocumentKind; path: string };
 
 /** Reads a vision, its spec files and `policy.md`. With `previous`, unchanged sentences keep their ids. */
 export function readVision(input: { path: string; specs: string[]; cwd: string }, previous?: Vision): Vision {
@@ -113,7 +114,7 @@ function readOpening(document: Document): Buffer {
   }
 }
 
-const refusal = ({ what, path }: Document, code: string, problem: string, hint: string): FactoryError =>
+const refusal = ({ what, path }: Document, code: DocumentProblem, problem: string, hint: string): FactoryError =>
   new FactoryError("input", { code: `${what}_${code}`, message: `The ${what} ${path} ${problem}.`, hint });
 
 const empty = (document: Document): FactoryError =>
@@ -144,7 +145,7 @@ const NOT_TEXT = [
     what: "a Word or other office document",
     hint: SAVE_AS_TEXT,
   },
-];
+] as const;
 
 function assertIsNoOtherFormat(document: Document, bytes: Buffer): void {
   const format = NOT_TEXT.find(({ opening }) => opening.test(bytes.toString("latin1", 0, 4096)));

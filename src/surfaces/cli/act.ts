@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import type { Invocation } from "./invocation.ts";
 
 /**
- * Turns a handler into a Commander action. The handler gets the cli, then the command's arguments and options,
+ * Turns a handler into a Commander action. The handler gets the invocation, then the command's arguments and options,
  * and returns the exit code.
  */
 export type Act = <Args extends unknown[]>(

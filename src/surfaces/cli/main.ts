@@ -1,4 +1,5 @@
 import { type Command, CommanderError } from "commander";
+import type { Fault } from "../../domain/errors.ts";
 import { FactoryError, faultOf } from "../../domain/errors.ts";
 import { retypeHint } from "../../operations/views/command-line.ts";
 import type { Act } from "./act.ts";
@@ -59,7 +60,7 @@ function usageError(error: CommanderError, program: Command): FactoryError {
 }
 
 function showError(error: unknown, { cwd, env, out, err, signal }: Terminal, flags: Partial<GlobalFlags>): number {
-  const interrupted = { code: "interrupted", message: "Stopped before it had finished.", hint: "Run it again." };
+  const interrupted: Fault = { code: "interrupted", message: "Stopped before it had finished.", hint: "Run it again." };
   const fault = signal.aborted ? interrupted : retypeHint(env, faultOf(error));
   if (flags.verbose && error instanceof Error) err.line(plainText(error.stack ?? ""));
   if (flags.json) out.line(safeJson({ error: fault }, 2));

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { FactoryError } from "../../domain/errors.ts";
-import { isObject } from "../../models/json.ts";
+import { isObject } from "../../domain/json.ts";
 
 /** About 17,000 tokens, which is under what the common hosts accept from one call. */
 export const MAX_RESULT_CHARS = 60_000;

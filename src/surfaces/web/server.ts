@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Code } from "../../domain/codes/code.ts";
 import { FactoryError, type FaultKind, faultOf, messageOf } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { retypeHint } from "../../operations/views/command-line.ts";
@@ -34,7 +35,7 @@ const json = (status: number, value: unknown): Answer => ({
   body: JSON.stringify(value),
 });
 
-const badRequest = (code: string, message: string): FactoryError =>
+const badRequest = (code: Code, message: string): FactoryError =>
   new FactoryError("input", { code, message, hint: "Send less, as one JSON object." });
 
 async function readJson(request: IncomingMessage): Promise<Record<string, unknown>> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { makePlan } from "../../cloudflare/deploy/plan.ts";
 import { endsInHandEdit, readShipment, type Shipment, shippedDiff } from "../../cloudflare/deploy/shipment.ts";
 import { foldDeploy, proofOfRound } from "../../domain/deploy.ts";
+import type { Fault } from "../../domain/errors.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { deadlineAfter, needsApproval, planDigest } from "../../rules/approval.ts";
 import { syncFolder } from "../../store/files/trees.ts";
@@ -65,7 +66,7 @@ export async function prove(session: Session): Promise<void> {
   const passed = proof.findings.length === 0;
   journal.append({ type: "deploy.proven", files: plan.files, from, passed, proof: journal.putJson(proof) });
   if (passed) return;
-  const cause = {
+  const cause: Fault = {
     code: "proof_failed",
     message: "The app does not pass its release gate, so nothing was deployed.",
     hint: "Mend it, check it with `workerwright verify`, commit, and resume.",

@@ -95,7 +95,7 @@ export async function author<Value>(session: Session, commission: Commission<Val
 /** The draft is as faulty as before, and the model's own words may be the only account of why. */
 function nothingHandedIn({ name }: Submission, { kind, text }: Ending, last: Ended | undefined): Finding[] {
   const words = kind === "prose" && text.trim() ? ` It wrote: ${clip(text.trim(), LAST_WORDS)}` : "";
-  const finding = {
+  const finding: Finding = {
     code: "not_submitted",
     message: `Nothing was handed in: the model finished no call to the tool ${name}.${words}`,
     hint: `Text alone is not read: call ${name}, last without "more".`,

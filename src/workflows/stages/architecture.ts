@@ -3,6 +3,8 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { blueprintSchema } from "../../domain/blueprint.ts";
+import type { Fault } from "../../domain/errors.ts";
+import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
@@ -16,11 +18,13 @@ import { planIsCurrent } from "./plan.ts";
 
 function bounce(session: Session, reason: string): void {
   const { journal } = session;
-  const findings = [{ code: "plan_bounced", message: reason, hint: "Change the plan so that this no longer holds." }];
+  const findings: Finding[] = [
+    { code: "plan_bounced", message: reason, hint: "Change the plan so that this no longer holds." },
+  ];
   const earlier = journal.run.bounces.filter(({ seq }) => seq > journal.run.refilledAt).length;
   journal.append({ type: "plan.bounced", findings });
   if (earlier < BUDGETS.bounces) return;
-  const cause = {
+  const cause: Fault = {
     code: "bounces_spent",
     message: `The architect sent the plan back ${earlier + 1} times.`,
     hint: "Resume with --hint to settle the matter, or change the vision and build again.",

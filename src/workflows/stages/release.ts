@@ -102,7 +102,7 @@ export async function prove(session: Session): Promise<void> {
     .filter(({ passed, gatesRelease }) => gatesRelease && !passed)
     .flatMap((check) => check.findings);
   if (breaches.length > 0) {
-    const cause = {
+    const cause: Fault = {
       code: "trajectory_failed",
       message: "The log shows accepted work that broke the factory's own rules.",
       hint: "Rewind to the task that the findings name, and report this: the hooks should have stopped it.",

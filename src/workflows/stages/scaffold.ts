@@ -1,3 +1,4 @@
+import type { Fault } from "../../domain/errors.ts";
 import { modeOf } from "../../domain/mode.ts";
 import { commitCode, currentApp } from "../app-state/branch.ts";
 import { layOut } from "../app-state/trees.ts";
@@ -16,7 +17,7 @@ export async function scaffold(session: Session): Promise<void> {
       : await prover.boots({ dir: layOut(journal, "scaffold", tree), spec, seed: journal.run.started.seed });
   journal.append({ type: "gate.ran", gate: "scaffold", task: "scaffold", attempt: 1, findings });
   if (findings.length > 0) {
-    const cause = {
+    const cause: Fault = {
       code: "scaffold_failed",
       message: "The scaffold generated from the blueprint does not start.",
       hint: "This is a fault in Workerwright, not in your vision. Report it with the findings.",

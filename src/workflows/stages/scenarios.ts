@@ -3,6 +3,7 @@ import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt, section } from "../../agents/prompts/sections.ts";
 import { designSections, suiteChangePrompt, suiteExhibit, suitePrompt } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
+import type { Fault } from "../../domain/errors.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { modeOf } from "../../domain/mode.ts";
 import { type Untestable, untestableSchema, withReviewOf } from "../../domain/plan.ts";
@@ -118,7 +119,7 @@ export async function scenarios(session: Session): Promise<void> {
   }
   if (result.kind === "accepted") return freeze(session, result.value, before);
   if (result.kind === "parked") return stopForParked(session, [jobs.suite.id]);
-  const cause = {
+  const cause: Fault = {
     code: "blueprint_untestable",
     message: `The tester still cannot test the app after ${BUDGETS.bounces} rulings by the architect.`,
     hint: "Resume with --hint to settle the matter, or change the vision and build again.",

@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import { parseJson } from "../../../src/models/json.ts";
+import { parseJson } from "../../../src/domain/json.ts";
 import type { Host } from "../../../src/surfaces/mcp/host.ts";
 import { linkTo, textOf } from "./connect.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { isObject } from "../../../domain/json.ts";
 import type { Turn } from "../../../domain/turn.ts";
-import { isObject } from "../../../models/json.ts";
 import { type RunView, runViewSchema } from "../../../operations/views/run-view.ts";
 import type { Attendant } from "../attendant.ts";
 import type { Adapter } from "./adapt.ts";

@@ -1,5 +1,7 @@
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
 /** Undefined for anything but whole, valid JSON. Half an answer is never repaired. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string): Json | undefined {
   try {
     return JSON.parse(text);
   } catch {
