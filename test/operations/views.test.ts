@@ -143,6 +143,7 @@ test("the report ties requirements to their sentences, and tells each task's sto
   ];
   journal.append({ type: "sabotage.ran", round: 1, results });
   const harmless = [{ id: "b2", reason: "It answers nothing." }];
+  logAttempt(journal, "sabotage-1");
   journal.append({
     type: "ruling.made",
     task: "sabotage-1",
