@@ -44,12 +44,19 @@ const schemeSchema = z.strictObject({
   does: text,
 });
 
+const count = z.number().int().min(0).optional();
+
 const fieldSchema = z.strictObject({
-  name: text,
+  name: text.describe("In a JSON body it may be nested, like user.email or items[].price"),
   type: z
     .enum(["string", "text", "number", "boolean", "array", "object", "file", "any"])
     .describe("text is a string that people write freely; string has a format (URL, email, id, choice)"),
   required: z.boolean().default(false),
+  minLength: count,
+  maxLength: count.describe("In characters. Give each limit that the vision sets, and a probe holds the app to it"),
+  min: z.number().optional(),
+  max: z.number().optional(),
+  maxItems: count,
   sensitive: z
     .enum(["password", "secret", "private"])
     .optional()

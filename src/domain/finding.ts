@@ -6,6 +6,7 @@ export type Finding = Fault & {
   file?: string;
   route?: string;
   scenario?: string;
+  probe?: string;
   requirements?: string[];
 };
 

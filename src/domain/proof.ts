@@ -33,6 +33,9 @@ export type ScenarioResult = {
 
 export type ProbeResult = { id: string; kind: string; route?: string; passed: boolean; detail: string };
 
+/** A probe that applies to the app, but had nothing to start from. It never counts as passed. */
+export type ProbeNotRun = { id: string; kind: string; route?: string; why: string };
+
 export type SabotageResult = {
   id: string;
   kind: "drop_writes" | "open_guard" | "blank_answer";
@@ -54,6 +57,8 @@ export type Proof = {
   findings: Finding[];
   scenarios: ScenarioResult[];
   probes: ProbeResult[];
+  /** Absent from the proofs in older logs, whose notes name them. */
+  probesNotRun?: ProbeNotRun[];
   /** What a local run cannot prove, such as CPU limits and KV's delay. They block nothing. */
   notes: string[];
   rehearsal?: Rehearsal;

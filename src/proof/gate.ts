@@ -7,7 +7,7 @@ import type { Scenario } from "../domain/scenario.ts";
 import { compareTables } from "../rules/blueprint/schema-columns.ts";
 import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
-import { runProbes } from "./probes/probes.ts";
+import { type Costly, runProbes } from "./probes/probes.ts";
 import { type Transcript, transcribe } from "./probes/transcript.ts";
 import { rehearse } from "./rehearsal/rehearsal.ts";
 import { scenarioFinding, startFinding } from "./report.ts";
@@ -17,7 +17,7 @@ import { staticChecks } from "./static-checks.ts";
 import { type AppUnderTest, closing, type ProofTools } from "./tools.ts";
 import type { CheckScope, ReleaseOptions, Subject } from "./types.ts";
 
-const EMPTY: Proof = { findings: [], scenarios: [], probes: [], notes: [] };
+const EMPTY: Proof = { findings: [], scenarios: [], probes: [], probesNotRun: [], notes: [] };
 
 const unrun = ({ id }: Scenario): ScenarioResult => ({ id, status: "skipped", exchanges: [], screenshots: [] });
 
@@ -37,10 +37,11 @@ export async function boots(tools: ProofTools, { dir, spec, seed }: Subject): Pr
 }
 
 export async function check(tools: ProofTools, subject: Subject, scope: CheckScope): Promise<Proof> {
-  const [statics, proof] = await allEnded([
-    staticChecks(subject.dir, subject.spec.blueprint, { files: scope.files }, tools.onCommand),
-    exercise(tools, subject, scope, {}),
-  ]);
+  const checking = staticChecks(subject.dir, subject.spec.blueprint, { files: scope.files }, tools.onCommand);
+  // Only a check that passes can be followed by `finish`, so no other need pay for the costly probes.
+  const costly = async (findings: readonly Finding[]): Promise<Costly> =>
+    findings.length === 0 && (await checking).length === 0 ? "last" : "never";
+  const [statics, proof] = await allEnded([checking, exercise(tools, subject, scope, { costly })]);
   return { ...proof, findings: [...statics, ...proof.findings] };
 }
 
@@ -53,7 +54,7 @@ export async function verify(tools: ProofTools, subject: Subject, options: Relea
   };
   const [statics, proof, deployment] = await allEnded([
     staticChecks(subject.dir, blueprint, "all", tools.onCommand),
-    exercise(tools, subject, everything, options),
+    exercise(tools, subject, everything, { ...options, costly: async () => "together" }),
     dryRun(subject.dir, tools.onCommand),
   ]);
   return {
@@ -68,7 +69,7 @@ async function exercise(
   tools: ProofTools,
   subject: Subject,
   scope: Omit<CheckScope, "files">,
-  { screenshotDir, previous }: ReleaseOptions,
+  { screenshotDir, previous, costly }: ReleaseOptions & { costly(findings: readonly Finding[]): Promise<Costly> },
 ): Promise<Proof> {
   const { spec, seed } = subject;
   const due = spec.scenarios.filter(({ id }) => scope.scenarios.includes(id));
@@ -117,15 +118,15 @@ async function exercise(
       result.failure ? [scenarioFinding(spec, scenario, result.failure)] : [],
     );
     const passed = due.flatMap(({ id }) => transcripts.get(id) ?? []);
-    const probed =
-      failures.length === 0
-        ? await runProbes({ underTest, dir: subject.dir, transcripts: passed, routes: scope.routes })
-        : { ...EMPTY, notes: ["The probes did not run: they start from scenarios, and some of those failed."] };
+    const findings = [...tables, ...failures, ...(rehearsed?.findings ?? [])];
+    const routes = spec.blueprint.routes.filter(({ id }) => scope.routes.includes(id));
+    const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: passed, routes };
+    const probed = await runProbes(underTest, context, await costly(findings));
     return {
-      findings: [...tables, ...failures, ...(rehearsed?.findings ?? []), ...probed.findings],
+      ...probed,
+      findings: [...findings, ...probed.findings],
       scenarios: outcomes.map(({ result }) => result),
-      probes: probed.probes,
-      notes: [...(rehearsed?.notes ?? []), ...probed.notes],
+      notes: rehearsed?.notes ?? [],
       ...(rehearsed && { rehearsal: rehearsed.rehearsal }),
     };
   });

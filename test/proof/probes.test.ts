@@ -34,7 +34,7 @@ describe("an app with accounts and tenants", () => {
     expect([...new Set(proof.probes.map(({ kind }) => kind))].sort()).toEqual(
       ["bad_input", "cross_site", "guard", "leak", "markup", "outsider", "race", "restart", "unset_secret"].sort(),
     );
-    expect(proof.notes).toEqual([]);
+    expect(proof.probesNotRun).toEqual([]);
   });
 
   test("accepts a check of the origin in place of a SameSite cookie", async () => {
@@ -52,7 +52,7 @@ describe("an app with accounts and tenants", () => {
   test("says so when a probe has no scenario to start from", async () => {
     const proof = await check(shedApp(), { scenarios: ["count-people"], routes: ["lend"] });
     expect(proof.probes.map(({ id }) => id)).not.toContain("outsider-lend");
-    expect(proof.notes).toContainEqual(expect.stringContaining("outsider-lend did not run"));
+    expect(proof.probesNotRun).toContainEqual(expect.objectContaining({ id: "outsider-lend", kind: "outsider" }));
   });
 
   test.each<Bug>([
@@ -213,7 +213,8 @@ describe("an app with links, signatures, forms and anonymous cookies", () => {
     expect(proof.probes.map(({ id }) => id)).toEqual(
       expect.arrayContaining(["guard-draw", "guard-sale", "guard-office", "outsider-draw", "bad-input-add-poster"]),
     );
-    expect(proof.notes).toContainEqual(expect.stringContaining("visitor admits callers with no cookie"));
+    // A cookie that only tells browsers apart guards nothing.
+    expect([...proof.probes, ...(proof.probesNotRun ?? [])].map(({ id }) => id)).not.toContain("guard-enter");
   });
 
   test.each<Bug>([

@@ -35,7 +35,7 @@ test("a scaffold full of placeholders boots", async () => {
 });
 
 describe("check", () => {
-  test("reports a failed scenario with the vision's words, the request and the log, and runs no probe", async () => {
+  test("reports a failed scenario with the vision's words, the request and the log", async () => {
     const proof = await check({ edits: [["return json({ lent: true });", 'throw new Error("jammed");']] }, [
       "lend-once",
     ]);
@@ -45,7 +45,7 @@ describe("check", () => {
     for (const part of ["A tool can be lent only once.", "step 4", "/loan", "500", "jammed"]) {
       expect(proof.findings[0]?.message).toContain(part);
     }
-    expect(proof.probes).toEqual([]);
+    expect(proof.probes.filter(({ route }) => route === "lend")).toEqual([]);
   });
 
   test.each<{ code: string; changes: Changes }>([

@@ -33,6 +33,11 @@ async function tracked(set, entry, work) {
 export const trackCall = (work) => tracked(calls, { invocation: Invocation.current, since: realNow() }, work);
 export const trackHungCall = (work) => tracked(hungCalls, { invocation: Invocation.current }, work);
 
+export function forgetCalls() {
+  calls.clear();
+  hungCalls.clear();
+}
+
 async function hold(invocation, work) {
   invocation.holds++;
   try {

@@ -16,6 +16,8 @@ export const realSleep = (ms) => new Promise((resolve) => realSetTimeout(resolve
 /** One-shot timers that can still fire. Intervals never end, so nothing waits for them. */
 export const liveTimers = () => [...timers.values()].filter((timer) => !timer.repeats && !timer.invocation?.over);
 
+export const forgetTimers = () => timers.clear();
+
 export function setOffset(next) {
   offset = next;
   const inOrder = [...timers.values()].sort((a, b) => a.due - b.due);

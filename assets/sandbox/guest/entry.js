@@ -1,8 +1,8 @@
 // Runs in the app's isolate, around its unchanged modules.
 import { WorkerEntrypoint } from "cloudflare:workers";
-import { describeWork, invoke, waitForQuiet, watchWaitUntil } from "./activity.js";
+import { describeWork, forgetCalls, invoke, waitForQuiet, watchWaitUntil } from "./activity.js";
 import { installBindings } from "./bindings.js";
-import { installClock, setOffset } from "./clock.js";
+import { forgetTimers, installClock, setOffset } from "./clock.js";
 import { Invocation } from "./invocation.js";
 import { limitKeyDerivation } from "./limits.js";
 import { captureLogs, describe, log, takeLines } from "./logs.js";
@@ -54,6 +54,14 @@ export class SandboxControl extends WorkerEntrypoint {
     } catch (error) {
       return { error: describe(error) };
     }
+  }
+
+  reset({ offset, memory }) {
+    forgetTimers();
+    forgetCalls();
+    takeLines();
+    setOffset(offset);
+    world.memory = memory;
   }
 
   async status({ waitUntilQuiet }) {

@@ -21,6 +21,13 @@ const operations = {
     if (failure.error) return { migration: failure.name, error: failure.error };
     return env.CONTROL.start(settings);
   },
+  /** Closes the files of every store and object, so that they can be replaced. */
+  releaseStorage: () => unsafe.abortAllDurableObjects(),
+  async reset(env, { migrations, offset, memory }) {
+    current.offset = offset;
+    if (migrations.length > 0) await currentDatabase(env).migrate(migrations);
+    return env.CONTROL.reset({ offset, memory });
+  },
   /** An object with a timer, or a socket that it accepted itself, stays awake, as it does in production. */
   hibernate: () =>
     Promise.race([

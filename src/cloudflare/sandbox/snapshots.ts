@@ -1,5 +1,5 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Pending } from "./scheduler.ts";
 
@@ -33,4 +33,13 @@ export function copyStorage(from: string, to: string, leaveOut: readonly string[
     recursive: true,
     filter: (path) => !path.endsWith("-shm") && !leaveOut.some((name) => path.includes(name)),
   });
+}
+
+/** Replaces the storage under a running workerd, which keeps its folders and its own `metadata` files open. */
+export function replaceStorage(dir: string, from: string | undefined): void {
+  const isStored = (path: string): boolean => !basename(path).startsWith("metadata.sqlite");
+  for (const entry of readdirSync(dir, { recursive: true, withFileTypes: true })) {
+    if (entry.isFile() && isStored(entry.name)) rmSync(join(entry.parentPath, entry.name));
+  }
+  if (from) cpSync(from, dir, { recursive: true, filter: isStored });
 }

@@ -1,11 +1,11 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
-import { serveOutside } from "./outside.ts";
+import { type Outside, serveOutside } from "./outside.ts";
 import { toQueued } from "./queues.ts";
 import type { Reaper } from "./reaper.ts";
 import { type Pending, Scheduler } from "./scheduler.ts";
-import { copyStorage, readPending, savePending } from "./snapshots.ts";
+import { copyStorage, readPending, replaceStorage, savePending } from "./snapshots.ts";
 import { type AppSource, bootFailed } from "./source.ts";
 import type { LoadedApp, LogLine, StorageDump, World, WorldOptions } from "./types.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
@@ -55,31 +55,33 @@ async function dumpObjects(
   );
 }
 
+function pendingAt(dir: string, now: number | undefined): Pending {
+  const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
+  return now === undefined ? pending : { ...pending, offset: now - Date.now() };
+}
+
 export async function openWorld(first: Build, options: WorldOptions, site: Site): Promise<World> {
   const { dir, token, reaper } = site;
   if (options.from) copyStorage(options.from, dir);
-  const pending: Pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
-  if (options.now !== undefined) pending.offset = options.now - Date.now();
+  let pending = pendingAt(dir, options.now);
   const now = (): number => Date.now() + pending.offset;
-  const lines: LogLine[] = [];
+  let lines: LogLine[] = [];
   const readers: string[] = [];
   let build = first;
   let slowCallers = 0;
   let live: { workerd: Workerd; scheduler: Scheduler } | undefined;
 
-  const outside = await serveOutside(
-    {
-      ...options,
-      asset: (path) => build.source.assets.get(path),
-      wake: () => live?.scheduler.wake(),
-      enqueue(binding, messages) {
-        const queue = build.source.layout.producers.find(({ name }) => name === binding)?.queue ?? binding;
-        pending.messages.push(...messages.map((message) => toQueued(queue, message, now())));
-        live?.scheduler.wake();
-      },
+  const answers: Outside = {
+    ...options,
+    asset: (path) => build.source.assets.get(path),
+    wake: () => live?.scheduler.wake(),
+    enqueue(binding, messages) {
+      const queue = build.source.layout.producers.find(({ name }) => name === binding)?.queue ?? binding;
+      pending.messages.push(...messages.map((message) => toQueued(queue, message, now())));
+      live?.scheduler.wake();
     },
-    token,
-  );
+  };
+  const outside = await serveOutside(answers, token);
 
   async function start(port: number): Promise<NonNullable<typeof live>> {
     const { layout, migrations, config } = build.source;
@@ -122,6 +124,23 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     await stop();
     build = next;
     current = await start(port);
+  }
+
+  async function reset(next: WorldOptions): Promise<void> {
+    const { workerd, scheduler } = current;
+    const { layout, migrations, config } = build.source;
+    await scheduler.settle();
+    scheduler.stop();
+    await workerd.control("releaseStorage");
+    replaceStorage(dir, next.from);
+    Object.assign(answers, next);
+    pending = pendingAt(dir, next.now);
+    lines = [];
+    readers.length = 0;
+    live = { workerd, scheduler: new Scheduler(workerd, pending, config, lines) };
+    current = live;
+    await workerd.control("reset", { migrations: layout.d1 && !next.from ? migrations : [], ...pending });
+    if (pending.messages.length + Object.keys(pending.memory.alarms).length > 0) live.scheduler.wake();
   }
 
   const setSlow = (change: number): Promise<unknown> => {
@@ -172,6 +191,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
       if (target !== dir) copyStorage(dir, target, readers);
       savePending(target, pending);
     },
+    reset,
     abandon: stop,
     close,
   };

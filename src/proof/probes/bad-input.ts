@@ -10,7 +10,16 @@ import {
 import { clip } from "../../rules/scenario/matchers.ts";
 import { type FullResponse, type ResolvedRequest, withBody } from "../scenario/request.ts";
 import { fieldsOf, paramsOf, queryOf, withField, withHeaders, withParams, withQuery } from "./alter.ts";
-import { type Alteration, NO_START, type Probe, type ProbeContext, replay, startsOf, tryAlterations } from "./probe.ts";
+import {
+  type Alteration,
+  NO_START,
+  type Probe,
+  type ProbeContext,
+  type ProbeKind,
+  replay,
+  startsOf,
+  tryAlterations,
+} from "./probe.ts";
 import { isRead, type Sent } from "./transcript.ts";
 
 type Body = NonNullable<Route["body"]>;
@@ -44,16 +53,16 @@ const refuses =
   (response) =>
     crashIn(response, route) ?? (response.status < 300 ? "a 4xx" : undefined);
 
-export function badInputProbes(context: ProbeContext): Probe[] {
+function badInputProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
     const starts = startsOf(context, route);
     const queryKeys = [...new Set(starts.flatMap(({ request }) => [...queryOf(request).keys()]))];
     const isSocket = route.statuses.includes(101);
     if (isSocket || (!route.body && !route.path.includes("/:") && queryKeys.length === 0)) return [];
     const start = starts.find((sent) => hasDeclaredBody(sent, route)) ?? starts[0];
-    if (!start) return [{ kind: "bad_input", subject: route.id, route: route.id, run: NO_START }];
-    const run: Probe["run"] = () =>
-      replay(context.underTest, start, async (playback, request) => {
+    if (!start) return [{ subject: route.id, route: route.id, run: NO_START }];
+    const run: Probe["run"] = (rig) =>
+      replay(rig, start, async (playback, request) => {
         const body = isRead(request) ? undefined : route.body;
         // What must be refused comes first, as a request that is accepted may use up the record.
         const attempts = [
@@ -66,7 +75,7 @@ export function badInputProbes(context: ProbeContext): Probe[] {
           held: `It coped with ${attempts.length} bad requests.`,
         };
       });
-    return [{ kind: "bad_input", subject: route.id, route: route.id, run }];
+    return [{ subject: route.id, route: route.id, run }];
   });
 }
 
@@ -135,3 +144,11 @@ function oddFields(route: Route, { fields }: Body, request: ResolvedRequest): Al
   const rounds = Math.max(0, ...tries.map(({ length }) => length));
   return Array.from({ length: rounds }, (_, round) => tries.flatMap((values) => values[round] ?? [])).flat();
 }
+
+export const badInput: ProbeKind = {
+  name: "bad_input",
+  rule: "Bad input never causes a 5xx or shows internals.",
+  remedy:
+    "Check presence, form and length before use, also of path parameters and query values, and answer with a 4xx.",
+  derive: badInputProbes,
+};

@@ -75,8 +75,8 @@ export const isRefusal = (response: FullResponse, scheme: Scheme): boolean =>
  * Whether the scenarios say that a caller needs nothing: a cookie that only tells browsers apart is given out to
  * whoever comes without one.
  */
-export function admitsStrangers({ underTest, transcripts }: ProbeContext, scheme: Scheme): boolean {
-  const routes = underTest.blueprint.routes.filter((route) => route.scheme === scheme.name);
+export function admitsStrangers({ blueprint, transcripts }: ProbeContext, scheme: Scheme): boolean {
+  const routes = blueprint.routes.filter((route) => route.scheme === scheme.name);
   return (
     scheme.credential === "cookie" &&
     transcripts

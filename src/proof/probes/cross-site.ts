@@ -1,11 +1,20 @@
 import type { Scheme } from "../../domain/blueprint.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
-import type { AppUnderTest } from "../tools.ts";
 import { withHeaders } from "./alter.ts";
 import { admitsStrangers, bareCookieName, isRefusal } from "./credentials.ts";
 import { admittedTo } from "./guard.ts";
-import { NO_START, type Outcome, type Probe, type ProbeContext, replay, schemeOf, tryAlterations } from "./probe.ts";
+import {
+  NO_START,
+  type Outcome,
+  type Probe,
+  type ProbeContext,
+  type ProbeKind,
+  type Rig,
+  replay,
+  schemeOf,
+  tryAlterations,
+} from "./probe.ts";
 import { isRead, type Sent } from "./transcript.ts";
 
 /** Only ever the value of an Origin header: nothing is sent there. */
@@ -20,16 +29,16 @@ function isSameSite({ transcripts }: ProbeContext, scheme: Scheme): boolean {
   return given.length > 0 && given.every((line) => /;\s*samesite=(lax|strict)\b/i.test(line));
 }
 
-export function crossSiteProbes(context: ProbeContext): Probe[] {
+function crossSiteProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(context.underTest, route);
+    const scheme = schemeOf(context, route);
     if (scheme?.credential !== "cookie" || route.method === "GET" || admitsStrangers(context, scheme)) return [];
-    const probe = { kind: "cross_site", subject: route.id, route: route.id } as const;
+    const probe = { subject: route.id, route: route.id };
     if (isSameSite(context, scheme)) {
       return [{ ...probe, run: { breaches: [], held: "The cookie is SameSite, so other sites cannot send it." } }];
     }
     const start = admittedTo(context, route, scheme).find(({ request }) => !isRead(request));
-    return [{ ...probe, run: start ? () => fromOtherSite(context.underTest, start, scheme) : NO_START }];
+    return [{ ...probe, run: start ? (rig) => fromOtherSite(rig, start, scheme) : NO_START }];
   });
 }
 
@@ -46,8 +55,8 @@ async function passesPreflight(playback: Playback, request: ResolvedRequest): Pr
 }
 
 /** Sends what a page on another site can: the cookie, no header of its own, and without a preflight only a POST. */
-function fromOtherSite(underTest: AppUnderTest, start: Sent, scheme: Scheme): Promise<Outcome> {
-  return replay(underTest, start, async (playback, request) => {
+function fromOtherSite(rig: Rig, start: Sent, scheme: Scheme): Promise<Outcome> {
+  return replay(rig, start, async (playback, request) => {
     const invited = await passesPreflight(playback, request);
     if (!invited && request.method !== "POST") {
       return {
@@ -75,3 +84,10 @@ function fromOtherSite(underTest: AppUnderTest, start: Sent, scheme: Scheme): Pr
     return { breaches, held: "It refused a request from another site." };
   });
 }
+
+export const crossSite: ProbeKind = {
+  name: "cross_site",
+  rule: "Another site cannot make changes with a user's cookie.",
+  remedy: "Set the cookie with SameSite=Lax, or refuse a change when isCrossSite(request).",
+  derive: crossSiteProbes,
+};

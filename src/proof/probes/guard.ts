@@ -1,7 +1,6 @@
 import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import type { AppUnderTest } from "../tools.ts";
 import { nearMiss } from "./alter.ts";
 import { admitsStrangers, credentialIn, isRefusal } from "./credentials.ts";
 import {
@@ -10,6 +9,8 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbeKind,
+  type Rig,
   replay,
   schemeOf,
   startsOf,
@@ -43,26 +44,23 @@ export const admittedTo = (context: ProbeContext, route: Route, scheme: Scheme):
     ({ request, response }) => !isRefusal(response, scheme) && credentialIn(request, route, scheme),
   );
 
-export function guardProbes(context: ProbeContext): Probe[] {
+function guardProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(context.underTest, route);
-    if (!scheme) return [];
-    const probe = { kind: "guard", subject: route.id, route: route.id } as const;
-    if (admitsStrangers(context, scheme)) {
-      return [{ ...probe, run: { notRun: `the scenarios show that ${scheme.name} admits callers with no cookie` } }];
-    }
+    const scheme = schemeOf(context, route);
+    if (!scheme || admitsStrangers(context, scheme)) return [];
+    const probe = { subject: route.id, route: route.id };
     const [start] = admittedTo(context, route, scheme);
     return [
       {
         ...probe,
-        run: () => (start ? forge(context.underTest, start, route, scheme) : knock(context.underTest, route, scheme)),
+        run: (rig) => (start ? forge(rig, start, route, scheme) : knock(rig, route, scheme)),
       },
     ];
   });
 }
 
-function forge(underTest: AppUnderTest, start: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
-  return replay(underTest, start, async (playback, request) => {
+function forge(rig: Rig, start: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
+  return replay(rig, start, async (playback, request) => {
     const credential = credentialIn(request, route, scheme);
     if (!credential) return { notRun: "its replay carried no credential" };
     const judge = mustRefuse(scheme);
@@ -88,11 +86,11 @@ function tampered(request: ResolvedRequest, { spec, scenario }: Sent): ResolvedR
 }
 
 /** For a route that only pages or sockets use: the guard comes first, so a bare request must meet its refusal. */
-function knock(underTest: AppUnderTest, route: Route, scheme: Scheme): Promise<Outcome> {
+function knock(rig: Rig, route: Route, scheme: Scheme): Promise<Outcome> {
   const path = route.path.replace(/:[A-Za-z_]\w*|\*/g, "1");
   const step = plainStep({ http: `${route.method === "ANY" ? "GET" : route.method} ${path}`, route: route.id });
   const scenario: Scenario = { id: "bare-request", name: "A bare request", kind: "test", covers: [], steps: [step] };
-  return inPlayback(underTest, scenario, async (playback) => {
+  return inPlayback(rig, scenario, async (playback) => {
     const request = playback.resolve();
     const { status } = await playback.send(request);
     if (scheme.refusals.includes(status)) return { breaches: [], held: "It refused a request with no credential." };
@@ -102,3 +100,10 @@ function knock(underTest: AppUnderTest, route: Route, scheme: Scheme): Promise<O
     return { breaches: await tryAlterations(playback, [attempt]), held: "It refused a request with no credential." };
   });
 }
+
+export const guard: ProbeKind = {
+  name: "guard",
+  rule: "A guarded route refuses missing and wrong credentials.",
+  remedy: "Make the guard compare the whole credential, and refuse anything else with one of the scheme's statuses.",
+  derive: guardProbes,
+};

@@ -2,8 +2,7 @@ import type { Scenario } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
-import type { AppUnderTest } from "../tools.ts";
-import { inPlayback, type Outcome, type Probe, type ProbeContext } from "./probe.ts";
+import { inPlayback, type Outcome, type Probe, type ProbeContext, type ProbeKind, type Rig } from "./probe.ts";
 
 /** The step at which a scenario opens a socket on this route, if it later waits for a message on that socket. */
 function listensFrom({ steps }: Scenario, route: string): number | undefined {
@@ -16,8 +15,8 @@ function listensFrom({ steps }: Scenario, route: string): number | undefined {
   return hears ? opens : undefined;
 }
 
-export function hibernationProbes({ underTest, routes, transcripts }: ProbeContext): Probe[] {
-  if (!underTest.blueprint.bindings.some(({ kind }) => kind === "durable_object")) return [];
+function hibernationProbes({ blueprint, routes, transcripts }: ProbeContext): Probe[] {
+  if (!blueprint.bindings.some(({ kind }) => kind === "durable_object")) return [];
   const scenarios = transcripts
     .map(({ scenario }) => scenario)
     .filter((scenario) => !needsBrowser(scenario))
@@ -27,18 +26,18 @@ export function hibernationProbes({ underTest, routes, transcripts }: ProbeConte
     .map(({ id }) => {
       const scenario = scenarios.find((candidate) => listensFrom(candidate, id) !== undefined);
       const run = scenario
-        ? () => withNaps(underTest, scenario, listensFrom(scenario, id) ?? 0)
+        ? (rig: Rig) => withNaps(rig, scenario, listensFrom(scenario, id) ?? 0)
         : { notRun: "no scenario waits for a later message on its socket" };
-      return { kind: "hibernation", subject: id, route: id, run };
+      return { subject: id, route: id, run };
     });
 }
 
 /** Production puts an idle object to sleep after some seconds, which no scenario is long enough to see. */
-function withNaps(underTest: AppUnderTest, scenario: Scenario, opens: number): Promise<Outcome> {
-  return inPlayback(underTest, scenario, async (playback) => {
+function withNaps(rig: Rig, scenario: Scenario, opens: number): Promise<Outcome> {
+  return inPlayback(rig, scenario, async (playback) => {
     await playback.runUntil(opens + 1);
     while (playback.position < scenario.steps.length) {
-      if (!(await playback.world.hibernate())) return { notRun: "its objects stay awake while a socket is open" };
+      if (!(await playback.world.hibernate())) return { inapplicable: "its objects stay awake while a socket is open" };
       try {
         await playback.runUntil(playback.position + 1);
       } catch (error) {
@@ -57,3 +56,11 @@ function withNaps(underTest: AppUnderTest, scenario: Scenario, opens: number): P
     return { scenario, breaches: [], held: "The scenario still passed with the objects asleep between its steps." };
   });
 }
+
+export const hibernation: ProbeKind = {
+  name: "hibernation",
+  rule: "Open sockets go on working after their Durable Object has slept.",
+  remedy:
+    "Find sockets with ctx.getWebSockets(), and keep what belongs to one with serializeAttachment. Fields do not last.",
+  derive: hibernationProbes,
+};

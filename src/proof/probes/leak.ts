@@ -3,7 +3,7 @@ import { stringsIn } from "../../rules/probes/steps.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { describeRequest, fieldsOf } from "./alter.ts";
-import type { Breach, Probe, ProbeContext } from "./probe.ts";
+import type { Breach, Probe, ProbeContext, ProbeKind } from "./probe.ts";
 import type { Sent, Transcript } from "./transcript.ts";
 
 type Sensitive = { name: string; level: NonNullable<Field["sensitive"]>; value: string; route?: string };
@@ -90,14 +90,14 @@ function leaksOf({ name, level, value, route }: Sensitive, transcript: Transcrip
 }
 
 /** Alters nothing: it reads what the scenarios have already brought to light. */
-export function leakProbes({ underTest: { blueprint }, dir, transcripts }: ProbeContext): Probe[] {
+function leakProbes({ blueprint, dir, transcripts }: ProbeContext): Probe[] {
   const guardsFields = blueprint.routes.some(({ body }) => body?.fields.some(({ sensitive }) => sensitive));
   if (transcripts.length === 0 || (!blueprint.secrets.some(isConfidential) && !guardsFields)) return [];
   const source = Object.entries(readFolder(dir))
     .filter(([path]) => /^(src|public|migrations)\//.test(path))
     .map(([, bytes]) => Buffer.from(bytes).toString())
     .join("\n");
-  const probe = { kind: "leak", subject: "app" } as const;
+  const probe = { subject: "app" };
   let watched = 0;
   for (const transcript of transcripts) {
     const values = sensitiveValues(transcript, blueprint, source);
@@ -112,3 +112,10 @@ export function leakProbes({ underTest: { blueprint }, dir, transcripts }: Probe
     { ...probe, run: { breaches: [], held: "No secret or sensitive value showed in an answer, a log or storage." } },
   ];
 }
+
+export const leak: ProbeKind = {
+  name: "leak",
+  rule: "Secrets and sensitive fields stay out of answers and logs, and passwords are not stored as typed.",
+  remedy: "Name the fields that you send or log, never whole rows, bodies or headers. Store only a password's hash.",
+  derive: leakProbes,
+};

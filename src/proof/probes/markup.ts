@@ -6,7 +6,6 @@ import { cheapestCover, savesOf, scenarioCost, stringsIn } from "../../rules/pro
 import { MARKUP, MARKUP_ATTRIBUTE } from "../../rules/probes/values.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import type { AppUnderTest } from "../tools.ts";
 import { crashIn, injectedInto } from "./bad-input.ts";
 import { type Sighting, watching } from "./page-watch.ts";
 import {
@@ -18,6 +17,8 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbeKind,
+  type Rig,
   resolveNext,
 } from "./probe.ts";
 import { lenientMocks, taintableFields, taintedActions, taintedVariants, typesText } from "./taint.ts";
@@ -27,7 +28,7 @@ const routeOf = (blueprint: Blueprint, request: ResolvedRequest): Route | undefi
   blueprint.routes.find(({ id }) => id === request.route);
 
 /** Each pair of a route that takes text and a place that may then show it. */
-function goalsOf({ scenario, sent }: Transcript, { underTest: { blueprint }, routes }: ProbeContext): string[] {
+function goalsOf({ scenario, sent }: Transcript, { blueprint, routes }: ProbeContext): string[] {
   const accepted = sent.filter(({ response }) => isAccepted(response));
   const pagesAfter = (index: number): string[] =>
     scenario.steps.slice(index + 1).flatMap((step) => ("browser" in step ? step.pages.map((id) => `page ${id}`) : []));
@@ -44,7 +45,7 @@ function goalsOf({ scenario, sent }: Transcript, { underTest: { blueprint }, rou
   return [...new Set([...paths, ...typed])];
 }
 
-export function markupProbes(context: ProbeContext): Probe[] {
+function markupProbes(context: ProbeContext): Probe[] {
   const candidates = context.transcripts.map((transcript) => ({
     transcript,
     goals: goalsOf(transcript, context),
@@ -63,12 +64,11 @@ export function markupProbes(context: ProbeContext): Probe[] {
       .filter((candidate) => picked.has(candidate))
       .map(
         ({ transcript }): Probe => ({
-          kind: "markup",
           subject: transcript.scenario.id,
-          run: () => replayTainted(context.underTest, transcript),
+          run: (rig) => replayTainted(rig, transcript),
         }),
       ),
-    ...untried.map(({ id }): Probe => ({ kind: "markup", subject: id, route: id, run: NO_START })),
+    ...untried.map(({ id }): Probe => ({ subject: id, route: id, run: NO_START })),
   ];
 }
 
@@ -95,7 +95,7 @@ type Seen = {
   refused: boolean;
 };
 
-function replayTainted(underTest: AppUnderTest, transcript: Transcript): Promise<Outcome> {
+function replayTainted(rig: Rig, transcript: Transcript): Promise<Outcome> {
   const steps = doingsOf(transcript);
   const sightings: Sighting[] = [];
   const injection = Promise.withResolvers<true>();
@@ -103,23 +103,23 @@ function replayTainted(underTest: AppUnderTest, transcript: Transcript): Promise
     sightings.push(sighting);
     if (sighting.injected) injection.resolve(true);
   };
-  const browser = underTest.browser && watching(underTest.browser, note);
+  const browser = rig.browser && watching(rig.browser, note);
   const mocks = lenientMocks(transcript.scenario);
-  return inPlayback({ ...underTest, browser }, { ...transcript.scenario, steps, mocks }, async (playback) => {
+  return inPlayback({ ...rig, browser }, { ...transcript.scenario, steps, mocks }, async (playback) => {
     const seen: Seen = { breaches: [], texts: new Set(), inTextField: false, cameBack: false, refused: false };
     let stoppedEarly = false;
     for (const step of steps) {
       if ("http" in step) {
-        await sendTainted(playback, underTest.blueprint, seen);
+        await sendTainted(playback, rig.blueprint, seen);
         continue;
       }
       // What to look for on a page depends on which texts were taken, so the step is rewritten only now.
-      if ("browser" in step) step.browser = taintedActions(step, underTest.blueprint, seen.texts);
+      if ("browser" in step) step.browser = taintedActions(step, rig.blueprint, seen.texts);
       // Once markup has become an element, the step would wait in vain for its text.
       stoppedEarly = await Promise.race([injection.promise, nextStepFails(playback)]);
       if (stoppedEarly) break;
     }
-    const breaches = [...seen.breaches, ...pageBreaches(sightings, underTest.blueprint)];
+    const breaches = [...seen.breaches, ...pageBreaches(sightings, rig.blueprint)];
     if (seen.mangled && !seen.cameBack) breaches.push(seen.mangled);
     const { scenario } = transcript;
     if (breaches.length > 0) return { scenario, breaches, held: "" };
@@ -185,3 +185,11 @@ function pageBreaches(sightings: readonly Sighting[], { pages }: Blueprint): Bre
     },
   ];
 }
+
+export const markup: ProbeKind = {
+  name: "markup",
+  rule: "Markup and SQL in what people type stay text.",
+  remedy:
+    "Store text as typed, through bound parameters. Show it with textContent or the html template, never innerHTML.",
+  derive: markupProbes,
+};

@@ -12,10 +12,11 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbeKind,
   schemeOf,
   tryAlterations,
 } from "./probe.ts";
-import { isAccepted, isRead, type Sent } from "./transcript.ts";
+import { isAccepted, isRead, type Sent, type Transcript } from "./transcript.ts";
 import { acceptedBefore, type Neighbours, recordsIn, withNeighbours } from "./twin-playback.ts";
 
 type Target = { route: Route; scheme: Scheme; start: Sent };
@@ -24,23 +25,31 @@ type Param = [name: string, value: string];
 /** A search or filter is a query of its own, and can lose its tenant where the plain list does not. */
 const QUERY_VARIANTS = 2;
 
-export function outsiderProbes(context: ProbeContext): Probe[] {
+/** The route's successful requests that a record's own user sent, so that a second account can be made beside theirs. */
+export function ownersStarts(context: ProbeContext, route: Route): { start: Sent; transcript: Transcript }[] {
+  const scheme = schemeOf(context, route);
+  const scope = route.scope === "public" ? "user" : route.scope;
+  return (scheme ? admittedTo(context, route, scheme) : []).flatMap((start) => {
+    const transcript = context.transcripts.find(({ scenario }) => scenario === start.scenario);
+    const history = transcript ? acceptedBefore(transcript, start).map(({ spec }) => spec) : [];
+    const specs = [...history, start.spec];
+    const mailed = start.scenario.steps.flatMap(savesOf).flatMap(({ save = {} }) => Object.keys(save));
+    const isOwner = hasStanding(specs, scope, mailed) && !isNamedByApp(specs, context.blueprint);
+    return transcript && isOwner ? [{ start, transcript }] : [];
+  });
+}
+
+function outsiderProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(context.underTest, route);
+    const scheme = schemeOf(context, route);
     const { scope } = route;
     if (scope === "public") return [];
-    const probe = { kind: "outsider", subject: route.id, route: route.id } as const;
+    const probe = { subject: route.id, route: route.id };
+    // Callers with no credentials of their own have no outsiders.
     if (!scheme || scheme.secret || scheme.credential === "signature" || admitsStrangers(context, scheme)) {
-      return [{ ...probe, run: { notRun: "its callers have no credentials of their own" } }];
+      return [];
     }
-    const usable = admittedTo(context, route, scheme).flatMap((start) => {
-      const transcript = context.transcripts.find(({ scenario }) => scenario === start.scenario);
-      const history = transcript ? acceptedBefore(transcript, start).map(({ spec }) => spec) : [];
-      const specs = [...history, start.spec];
-      const mailed = start.scenario.steps.flatMap(savesOf).flatMap(({ save = {} }) => Object.keys(save));
-      const isOwner = hasStanding(specs, scope, mailed) && !isNamedByApp(specs, context.underTest.blueprint);
-      return transcript && isOwner ? [{ start, transcript }] : [];
-    });
+    const usable = ownersStarts(context, route);
     // An empty list shows nothing, so a read is best taken from where it has the most to show.
     const first = route.method === "GET" ? (usable.find(({ start }) => !looksEmpty(start)) ?? usable[0]) : usable[0];
     if (!first)
@@ -52,8 +61,7 @@ export function outsiderProbes(context: ProbeContext): Probe[] {
     return [...new Set([first, ...lastOfEach.slice(0, QUERY_VARIANTS)])].map(({ start, transcript }, index) => ({
       ...probe,
       subject: index === 0 ? route.id : `${route.id}-${index + 1}`,
-      run: () =>
-        withNeighbours(context.underTest, transcript, start, (world) => intrude({ route, scheme, start }, world)),
+      run: (rig) => withNeighbours(rig, transcript, start, (world) => intrude({ route, scheme, start }, world)),
     }));
   });
 }
@@ -150,3 +158,10 @@ async function trespass(
   const showsMore = isRead(request) && Math.abs(response.text.length - blind.text.length) > 12 * ids.length;
   return blind.status !== response.status || showsMore ? [breach] : [];
 }
+
+export const outsider: ProbeKind = {
+  name: "outsider",
+  rule: "A signed-in outsider cannot read or change the records of another user or tenant.",
+  remedy: "Check that the caller may use every id in the path, and put the owner or tenant in each query's WHERE.",
+  derive: outsiderProbes,
+};

@@ -1,27 +1,26 @@
 import type { WorldOptions } from "../../cloudflare/sandbox/types.ts";
-import type { Route, Scheme } from "../../domain/blueprint.ts";
+import type { Blueprint, Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
+import type { AppSpec } from "../../domain/spec.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { type AppUnderTest, closing } from "../tools.ts";
 import { describeRequest, describeResponse } from "./alter.ts";
+import type { Checkpoints } from "./checkpoints.ts";
 import { costToReach, isAccepted, isConcurrent, type Sent, type Transcript } from "./transcript.ts";
 
-export type ProbeKind =
-  | "guard"
-  | "unset_secret"
-  | "outsider"
-  | "cross_site"
-  | "bad_input"
-  | "markup"
-  | "race"
-  | "restart"
-  | "hibernation"
-  | "leak";
+/** What probes are derived from. `routes` are the only ones that they may alter requests to. */
+export type ProbeContext = {
+  spec: AppSpec;
+  blueprint: Blueprint;
+  dir: string;
+  transcripts: Transcript[];
+  routes: Route[];
+};
 
-/** What probes start from. `routes` are the only ones that they may alter requests to. */
-export type ProbeContext = { underTest: AppUnderTest; dir: string; transcripts: Transcript[]; routes: Route[] };
+/** What a probe runs on. With checkpoints its worlds are forks in a few shared processes; without, each is new. */
+export type Rig = AppUnderTest & { checkpoints?: Checkpoints };
 
 export type Breach = {
   change: string;
@@ -35,20 +34,33 @@ export type Breach = {
 
 export type Outcome =
   | { breaches: Breach[] /** What held, if nothing was breached. */; held: string; scenario?: Scenario }
-  | { notRun: string };
+  /** It applies, but has nothing to start from. The tester is asked for a scenario. */
+  | { notRun: string }
+  /** It turned out not to apply, and is not listed. */
+  | { inapplicable: string };
 
 export type Probe = {
-  kind: ProbeKind;
   /** A route's, page's or scheme's name, unique within the kind. */
   subject: string;
   route?: string;
-  /** Where the outcome is known beforehand, it is given as it is. */
-  run: Outcome | (() => Promise<Outcome>);
+  /** Where the outcome is known beforehand, it is given as it is. Anything but a pass is run a second time. */
+  run: Outcome | ((rig: Rig) => Promise<Outcome>);
+};
+
+export type ProbeKind = {
+  name: string;
+  /** What must hold, and how a builder makes it hold. Both stand in the finding. */
+  rule: string;
+  remedy: string;
+  /** A builder's check runs it only once all else passes. */
+  costly?: boolean;
+  /** Gives nothing for a route to which it cannot apply. */
+  derive(context: ProbeContext): Probe[];
 };
 
 export const NO_START = { notRun: "no scenario sends it a request that succeeds" };
 
-export const schemeOf = ({ blueprint }: AppUnderTest, route: Route): Scheme | undefined =>
+export const schemeOf = ({ blueprint }: { blueprint: Blueprint }, route: Route): Scheme | undefined =>
   blueprint.schemes.find(({ name }) => name === route.scheme);
 
 /** The route's successful requests, the cheapest to reach first. */
@@ -71,26 +83,42 @@ export async function inPlayback<Result>(
   );
 }
 
-/** Runs what came before the start, and gives its request as it would now be sent. */
-export async function reach(playback: Playback, { scenario, index, instance }: Sent): Promise<ResolvedRequest> {
-  await playback.runUntil(index);
+/** Sends the earlier requests of the start's own step, and gives its request as it would now be sent. */
+async function reach(playback: Playback, { scenario, index, instance }: Sent): Promise<ResolvedRequest> {
   const step = scenario.steps[index];
-  if (step && "within" in step) await playback.world.settle();
   const before = step && isConcurrent(step) ? 0 : instance;
   for (let earlier = 0; earlier < before; earlier++) await playback.send(playback.resolve(earlier));
   return playback.resolve(instance);
 }
 
-/** Replays a scenario up to the start, in a world of its own. */
-export function replay(
-  underTest: AppUnderTest,
+/** A playback that stands before this step. It goes on with `script`, which must begin as the scenario does. */
+export async function forkAt<Result>(
+  rig: Rig,
+  { scenario, index, script = scenario }: { scenario: Scenario; index: number; script?: Scenario },
+  work: (playback: Playback) => Promise<Result>,
+): Promise<Result> {
+  if (rig.checkpoints) return closing(await rig.checkpoints.open(scenario, index, script), work);
+  return inPlayback(rig, script, async (playback) => {
+    await playback.runUntil(index);
+    await playback.world.settle();
+    return work(playback);
+  });
+}
+
+/** A world of the probe's own, as it was just before the start, and the start's request. */
+export const fork = <Result>(
+  rig: Rig,
+  start: Sent,
+  work: (playback: Playback, request: ResolvedRequest) => Promise<Result>,
+): Promise<Result> => forkAt(rig, start, async (playback) => work(playback, await reach(playback, start)));
+
+/** A fork whose outcome names the scenario that it started from. */
+export async function replay(
+  rig: Rig,
   start: Sent,
   work: (playback: Playback, request: ResolvedRequest) => Promise<Outcome>,
 ): Promise<Outcome> {
-  return inPlayback(underTest, start.scenario, async (playback) => ({
-    scenario: start.scenario,
-    ...(await work(playback, await reach(playback, start))),
-  }));
+  return { scenario: start.scenario, ...(await fork(rig, start, work)) };
 }
 
 export type Alteration = {

@@ -1,7 +1,15 @@
 import type { Route } from "../../domain/blueprint.ts";
-import type { AppUnderTest } from "../tools.ts";
 import { describeRequest } from "./alter.ts";
-import { inPlayback, NO_START, type Outcome, type Probe, type ProbeContext, reach, startsOf } from "./probe.ts";
+import {
+  fork,
+  NO_START,
+  type Outcome,
+  type Probe,
+  type ProbeContext,
+  type ProbeKind,
+  type Rig,
+  startsOf,
+} from "./probe.ts";
 import type { Sent } from "./transcript.ts";
 
 const AT_ONCE = 5;
@@ -16,15 +24,15 @@ const tellsRepeats = ({ method, statuses }: Route): boolean =>
   (statuses.some((status) => REPEAT_REFUSALS.includes(status)) ||
     (statuses.includes(200) && statuses.some((status) => CREATIONS.includes(status))));
 
-export function raceProbes(context: ProbeContext): Probe[] {
+function raceProbes(context: ProbeContext): Probe[] {
   // With KV alone, no code can let exactly one caller win.
-  if (!context.underTest.blueprint.bindings.some(({ kind }) => kind === "d1" || kind === "durable_object")) return [];
+  if (!context.blueprint.bindings.some(({ kind }) => kind === "d1" || kind === "durable_object")) return [];
   return context.routes.filter(tellsRepeats).map((route) => {
     const starts = startsOf(context, route).filter(({ response }) => response.status !== 204);
     // The request that the scenario later sees refused is the one that uses something up.
     const start = starts.find((sent) => isLaterRefused(context, sent)) ?? starts[0];
-    const run = start ? () => race(context.underTest, start) : NO_START;
-    return { kind: "race", subject: route.id, route: route.id, run };
+    const run = start ? (rig: Rig) => sendAtOnce(rig, start) : NO_START;
+    return { subject: route.id, route: route.id, run };
   });
 }
 
@@ -46,14 +54,13 @@ const tally = (statuses: readonly number[]): string =>
     .join(", ");
 
 /** Requests at the same moment must not win more often than the same requests one after another. */
-async function race(underTest: AppUnderTest, start: Sent): Promise<Outcome> {
+async function sendAtOnce(rig: Rig, start: Sent): Promise<Outcome> {
   const { scenario, response } = start;
   const wins = (statuses: readonly number[]): number => statuses.filter((status) => status === response.status).length;
   const crashes = (statuses: readonly number[]): boolean => statuses.includes(500);
   const held = { scenario, breaches: [], held: `${AT_ONCE} at once ended as ${AT_ONCE} in turn do.` };
 
-  const together = await inPlayback(underTest, scenario, async (playback) => {
-    const request = await reach(playback, start);
+  const together = await fork(rig, start, async (playback, request) => {
     const answers = await playback.world.withSlowStorage(() =>
       Promise.all(Array.from({ length: AT_ONCE }, () => playback.send(request))),
     );
@@ -63,8 +70,7 @@ async function race(underTest: AppUnderTest, start: Sent): Promise<Outcome> {
   });
   if (wins(together.statuses) <= 1 && !crashes(together.statuses)) return held;
 
-  const inTurn = await inPlayback(underTest, scenario, async (playback) => {
-    const request = await reach(playback, start);
+  const inTurn = await fork(rig, start, async (playback, request) => {
     const statuses: number[] = [];
     while (statuses.length < AT_ONCE) statuses.push((await playback.send(request)).status);
     return statuses;
@@ -82,3 +88,11 @@ async function race(underTest: AppUnderTest, start: Sent): Promise<Outcome> {
   };
   return { ...held, breaches: [breach] };
 }
+
+export const race: ProbeKind = {
+  name: "race",
+  rule: "Requests at the same moment end as they would one after another.",
+  remedy:
+    "Decide in one statement: INSERT … ON CONFLICT DO NOTHING, or UPDATE … WHERE the condition holds, then read meta.changes.",
+  derive: raceProbes,
+};

@@ -2,8 +2,8 @@ import type { Route } from "../../domain/blueprint.ts";
 import type { Scenario, Step } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
 import { runScenario } from "../scenario/runner.ts";
-import type { AppUnderTest } from "../tools.ts";
-import { type Outcome, type Probe, type ProbeContext, startsOf } from "./probe.ts";
+import { holdsConnection } from "./checkpoints.ts";
+import { type Outcome, type Probe, type ProbeContext, type ProbeKind, type Rig, startsOf } from "./probe.ts";
 import { isAccepted, isRead, type Sent } from "./transcript.ts";
 
 const STORES = ["d1", "kv", "r2", "durable_object"];
@@ -11,14 +11,12 @@ const STORES = ["d1", "kv", "r2", "durable_object"];
 /** A write, and the index of the last step that is to run after it. */
 type Candidate = { write: Sent; until: number; readsBack: boolean };
 
-/** A restart ends sockets, and a page may be holding one. */
-const holdsConnection = (step: Step): boolean => "ws" in step || "browser" in step;
-
 function candidatesFor(context: ProbeContext, route: Route): Candidate[] {
   // What a rate limiter has counted is not promised to last.
-  const limits = context.underTest.blueprint.bindings.some(({ kind }) => kind === "rate_limit");
+  const limits = context.blueprint.bindings.some(({ kind }) => kind === "rate_limit");
   return startsOf(context, route).flatMap((write) => {
     const { steps } = write.scenario;
+    // A restart ends sockets, and a page may be holding one.
     const connects = steps.findIndex(holdsConnection);
     const later = (context.transcripts.find(({ scenario }) => scenario === write.scenario)?.sent ?? []).filter(
       ({ index }) => index > write.index && (connects < 0 || index < connects),
@@ -32,30 +30,28 @@ function candidatesFor(context: ProbeContext, route: Route): Candidate[] {
 
 const costOf = ({ write, until }: Candidate): number => scenarioCost(write.scenario.steps.slice(0, until + 1));
 
-export function restartProbes(context: ProbeContext): Probe[] {
-  if (!context.underTest.blueprint.bindings.some(({ kind }) => STORES.includes(kind))) return [];
+function restartProbes(context: ProbeContext): Probe[] {
+  if (!context.blueprint.bindings.some(({ kind }) => STORES.includes(kind))) return [];
   return context.routes
     .filter(({ method }) => method !== "GET")
     .map((route) => {
       const [best] = candidatesFor(context, route)
         .filter(({ write }) => !isRead(write.request))
         .sort((a, b) => Number(b.readsBack) - Number(a.readsBack) || costOf(a) - costOf(b));
-      const run = best
-        ? () => restartAfter(context.underTest, best)
-        : { notRun: "no scenario makes a request after it" };
-      return { kind: "restart", subject: route.id, route: route.id, run };
+      const run = best ? (rig: Rig) => restartAfter(rig, best) : { notRun: "no scenario makes a request after it" };
+      return { subject: route.id, route: route.id, run };
     });
 }
 
-async function restartAfter(underTest: AppUnderTest, { write, until }: Candidate): Promise<Outcome> {
+async function restartAfter(rig: Rig, { write, until }: Candidate): Promise<Outcome> {
   const { scenario, index } = write;
   const withPause = (...pause: Step[]): Scenario => ({
     ...scenario,
     steps: scenario.steps.slice(0, until + 1).toSpliced(index + 1, 0, ...pause),
   });
-  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), underTest);
+  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), rig);
   if (!failure) return { scenario, breaches: [], held: "The scenario still passed with a restart after it." };
-  if ((await runScenario(withPause({ settle: true }), underTest)).failure) {
+  if ((await runScenario(withPause({ settle: true }), rig)).failure) {
     return { notRun: `${scenario.id} depends on work that is still pending` };
   }
   const breach = {
@@ -67,3 +63,10 @@ async function restartAfter(underTest: AppUnderTest, { write, until }: Candidate
   };
   return { scenario, breaches: [breach], held: "" };
 }
+
+export const restart: ProbeKind = {
+  name: "restart",
+  rule: "What was written is still there after a restart.",
+  remedy: "Write it to storage, and await that. Module variables and an object's fields do not last.",
+  derive: restartProbes,
+};

@@ -5,9 +5,8 @@ import { TWIN_MARK, twinOf } from "../../rules/probes/twin.ts";
 import { storedRecords } from "../../rules/storage-loss.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
-import type { AppUnderTest } from "../tools.ts";
 import { fieldsOf, withFields } from "./alter.ts";
-import { inPlayback, nextStepFails, type Outcome, resolveNext } from "./probe.ts";
+import { forkAt, nextStepFails, type Outcome, type Rig, resolveNext } from "./probe.ts";
 import { acceptedIn, isAccepted, plainStep, type Sent, type Transcript } from "./transcript.ts";
 
 /** A world in which the start's actor and an outsider each have the same kind of records. */
@@ -43,14 +42,14 @@ function marked(request: ResolvedRequest, route: Route | undefined): ResolvedReq
 }
 
 export function withNeighbours(
-  underTest: AppUnderTest,
+  rig: Rig,
   transcript: Transcript,
   start: Sent,
   work: (neighbours: Neighbours) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { scenario, index, spec } = start;
   const history = acceptedBefore(transcript, start).map((sent) => sent.spec);
-  const twin = twinOf(scenario, [...history, spec], underTest.blueprint);
+  const twin = twinOf(scenario, [...history, spec], rig.blueprint);
   const setUp = scenario.steps
     .slice(0, index)
     .flatMap((step, at) => [
@@ -63,9 +62,7 @@ export function withNeighbours(
     actors: twin.actors,
     steps: [...scenario.steps.slice(0, index), ...setUp, ...requests.map(plainStep)],
   };
-  return inPlayback(underTest, extended, async (playback) => {
-    await playback.runUntil(index);
-    await playback.world.settle();
+  return forkAt(rig, { scenario, index, script: extended }, async (playback) => {
     const earlierReads = playback.traffic
       .filter(({ request, response }) => request.method === "GET" && isAccepted(response))
       .map(({ request }) => request);
@@ -76,7 +73,7 @@ export function withNeighbours(
         continue;
       }
       const request = resolveNext(playback);
-      const declared = underTest.blueprint.routes.find(({ id }) => id === step.route);
+      const declared = rig.blueprint.routes.find(({ id }) => id === step.route);
       const tagged = request && marked(request, declared);
       let response = tagged && (await playback.send(tagged));
       // The mark may have made a text too long.

@@ -1,10 +1,20 @@
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import { type AppUnderTest, inScratchFolder } from "../tools.ts";
+import { inScratchFolder } from "../tools.ts";
 import { fieldsOf, withField, withHeaders } from "./alter.ts";
 import { type Credential, credentialIn } from "./credentials.ts";
 import { admittedTo, NOTHINGS } from "./guard.ts";
-import { inPlayback, type Outcome, type Probe, type ProbeContext, replay, startsOf, tryAlterations } from "./probe.ts";
+import {
+  inPlayback,
+  type Outcome,
+  type Probe,
+  type ProbeContext,
+  type ProbeKind,
+  type Rig,
+  replay,
+  startsOf,
+  tryAlterations,
+} from "./probe.ts";
 import { costToReach, isAccepted, type Sent } from "./transcript.ts";
 
 type Door = {
@@ -16,7 +26,7 @@ type Door = {
 
 /** The places where a caller shows a secret: each scheme that has one, and each open route that takes one in a field. */
 function doorsOf(context: ProbeContext): Door[] {
-  const { blueprint } = context.underTest;
+  const { blueprint } = context;
   const guarded = blueprint.schemes.flatMap((scheme) =>
     context.routes
       .filter((route) => route.scheme === scheme.name)
@@ -55,24 +65,15 @@ function doorsOf(context: ProbeContext): Door[] {
   );
 }
 
-export function unsetSecretProbes(context: ProbeContext): Probe[] {
+function unsetSecretProbes(context: ProbeContext): Probe[] {
   return doorsOf(context).map((door) => ({
-    kind: "unset_secret",
     subject: `${door.subject}-${door.secret.toLowerCase().replaceAll("_", "-")}`,
     route: door.start.request.route,
-    run: () =>
-      replay(context.underTest, door.start, (playback, request) =>
-        withoutSecret(context.underTest, door, playback, request),
-      ),
+    run: (rig) => replay(rig, door.start, (playback, request) => withoutSecret(rig, door, playback, request)),
   }));
 }
 
-function withoutSecret(
-  underTest: AppUnderTest,
-  door: Door,
-  filled: Playback,
-  request: ResolvedRequest,
-): Promise<Outcome> {
+function withoutSecret(rig: Rig, door: Door, filled: Playback, request: ResolvedRequest): Promise<Outcome> {
   const { start, secret } = door;
   const credential = door.credential(request);
   const success = start.response;
@@ -87,7 +88,7 @@ function withoutSecret(
     if (!credential) return { notRun: "its replay carried no credential" };
     await filled.world.snapshot(from);
     return inPlayback(
-      underTest,
+      rig,
       start.scenario,
       async (playback) => {
         const attempts = NOTHINGS.map(([change, value]) => {
@@ -101,3 +102,10 @@ function withoutSecret(
     );
   });
 }
+
+export const unsetSecret: ProbeKind = {
+  name: "unset_secret",
+  rule: "While a secret is unset, nobody gets in.",
+  remedy: "Compare with matchesSecret(given, secret), which matches nothing when the secret is unset.",
+  derive: unsetSecretProbes,
+};

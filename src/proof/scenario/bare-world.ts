@@ -17,6 +17,7 @@ export function bareWorld(url: string, wait: (ms: number) => Promise<void>): Wor
     restart: nothing,
     upgrade: nothing,
     snapshot: nothing,
+    reset: nothing,
     abandon: nothing,
     close: nothing,
   };

@@ -13,7 +13,8 @@ const fitsGlob = (glob: string, text: string): boolean =>
 /** Answers the app's outbound calls and Workers AI from a scenario's mocks, and keeps what was asked. */
 export class Mocks {
   readonly unmocked: string[] = [];
-  readonly #calls = new Map<string, SeenCall[]>();
+  /** By the mock's name. Their number decides which reply is next. */
+  readonly calls = new Map<string, SeenCall[]>();
   readonly #mocks: [string, Mock][];
   readonly #scope: () => Scope;
 
@@ -23,7 +24,7 @@ export class Mocks {
   }
 
   callsTo(name: string): SeenCall[] {
-    return this.#calls.get(name) ?? [];
+    return this.calls.get(name) ?? [];
   }
 
   outbound({ method, url, headers, body }: OutboundCall): OutboundReply {
@@ -65,7 +66,7 @@ export class Mocks {
     }
     const [name, { replies }] = found;
     const earlier = this.callsTo(name);
-    this.#calls.set(name, [...earlier, call]);
+    this.calls.set(name, [...earlier, call]);
     return fillValue(replies[Math.min(earlier.length, replies.length - 1)] as Json, scope) as Mock["replies"][number];
   }
 }

@@ -17,7 +17,7 @@ import { withDeadline } from "./patience.ts";
 import { encodeBody, type FullResponse, type ResolvedRequest, resolveHeaders } from "./request.ts";
 import { secretsFor, testSecrets } from "./secrets.ts";
 import { Sockets } from "./socket-steps.ts";
-import { ScenarioState, type Traffic } from "./state.ts";
+import { type Progress, ScenarioState, type Traffic } from "./state.ts";
 import { networkTransport, type Transport } from "./transport.ts";
 import { runStep } from "./verbs.ts";
 
@@ -129,6 +129,15 @@ export class Playback {
     const [spec] = this.#nextRequests();
     if (spec && response) remember(this.#state, spec, response);
     this.#state.position++;
+  }
+
+  progress(): Progress {
+    return this.#state.progress();
+  }
+
+  /** Takes up another playback's progress, on a copy of that one's storage. */
+  resume(progress: Progress): void {
+    this.#state.resume(progress);
   }
 
   /** Opens a path in the actor's browser, with the actor's cookies. */

@@ -1,10 +1,11 @@
 import type { World } from "../../cloudflare/sandbox/types.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import type { Json, Scenario } from "../../domain/scenario.ts";
+import { mapStrings } from "../../rules/probes/steps.ts";
 import { firstCurrentStep } from "../../rules/scenario/steps.ts";
 import type { Scope } from "../../rules/scenario/templates.ts";
-import { Jar } from "./jar.ts";
-import type { Mocks } from "./mocks.ts";
+import { Jar, type StoredCookie } from "./jar.ts";
+import type { Mocks, SeenCall } from "./mocks.ts";
 import { withDeadline } from "./patience.ts";
 import type { FullResponse, ResolvedRequest } from "./request.ts";
 import type { Transport } from "./transport.ts";
@@ -21,6 +22,17 @@ export type ScenarioSetting = {
   mocks: Mocks;
   secrets: Record<string, string>;
   seed: string;
+};
+
+/** All that a scenario has learnt before a step, apart from its open sockets and pages. */
+export type Progress = {
+  position: number;
+  origin: string;
+  variables: [string, Json][];
+  kept: [string, FullResponse][];
+  traffic: Traffic[];
+  actors: { name: string; headers: Actor["headers"]; cookies: StoredCookie[] }[];
+  calls: [string, SeenCall[]][];
 };
 
 const REQUEST_DEADLINE_MS = 20_000;
@@ -58,6 +70,32 @@ export class ScenarioState {
     };
     this.#actors.set(name, actor);
     return actor;
+  }
+
+  progress(): Progress {
+    return {
+      position: this.position,
+      origin: this.scope().origin,
+      variables: [...this.variables],
+      kept: [...this.kept],
+      traffic: [...this.traffic],
+      actors: [...this.#actors].map(([name, { headers, jar }]) => ({ name, headers, cookies: jar.live() })),
+      calls: [...this.setting.mocks.calls],
+    };
+  }
+
+  /** Goes on from progress that was made on another world. Saved addresses move to this one. */
+  resume({ position, origin, variables, kept, traffic, actors, calls }: Progress): void {
+    const moved = (text: string): string => text.replaceAll(origin, this.scope().origin);
+    this.position = position;
+    this.traffic.push(...traffic);
+    for (const [name, value] of variables) this.variables.set(name, mapStrings(value, moved));
+    for (const [name, response] of kept) this.kept.set(name, response);
+    for (const [name, seen] of calls) this.setting.mocks.calls.set(name, seen);
+    for (const { name, headers, cookies } of actors) {
+      this.actor(name).headers = headers;
+      this.actor(name).jar.replace(cookies);
+    }
   }
 
   /** The headers, still to be filled, that an actor sends to a path. */

@@ -1,6 +1,6 @@
 import type { Json, Step, StepOf } from "../../domain/scenario.ts";
 import { requestsOf, roundsOf } from "../scenario/steps.ts";
-import { isRecord } from "../scenario/templates.ts";
+import { isRecord, namesIn } from "../scenario/templates.ts";
 
 /** About how many plain requests take as long. */
 const COSTS = { browser: 200, ws: 10, restart: 10 };
@@ -36,6 +36,13 @@ export function stringsIn(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(stringsIn);
   return isRecord(value) ? Object.values<Json>(value).flatMap(stringsIn) : [];
 }
+
+/** The saved values that the templates in a value name. */
+export const variablesIn = (value: unknown): string[] =>
+  stringsIn(value)
+    .flatMap(namesIn)
+    .map((name) => name.replace(/[.:].*|(?<=^now)[+-].*/, ""))
+    .filter((name) => !["secret", "fresh", "now", "origin", "body"].includes(name));
 
 /** Picks candidates until every goal that any of them meets is met, each time the one that gives most for its cost. */
 export function cheapestCover<Candidate extends { goals: readonly string[]; cost: number }>(

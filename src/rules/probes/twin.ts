@@ -2,7 +2,7 @@ import { type Blueprint, isConfidential } from "../../domain/blueprint.ts";
 import { DEFAULT_ACTOR, type RequestSpec, type Scenario, type StepOf } from "../../domain/scenario.ts";
 import { splitRequestLine } from "../scenario/steps.ts";
 import { CASED, isRecord, namesIn, TEMPLATE } from "../scenario/templates.ts";
-import { mapStrings, stringsIn } from "./steps.ts";
+import { mapStrings, stringsIn, variablesIn } from "./steps.ts";
 
 /** In the names and texts of the twin, and nowhere else. */
 export const TWIN_MARK = "zqvx7k";
@@ -90,11 +90,6 @@ export function twinOf(scenario: Scenario, specs: readonly RequestSpec[], bluepr
     },
   };
 }
-
-const variablesIn = (value: unknown): string[] =>
-  stringsIn(value)
-    .flatMap(namesIn)
-    .map((name) => name.split(".")[0] ?? "");
 
 /**
  * Whether the last request's actor has a claim to what its path names, beyond knowing the address. Someone who has

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import type { Scenario, Step } from "../../domain/scenario.ts";
+import { openPlayback, type Playback } from "../scenario/playback.ts";
+import type { Progress } from "../scenario/state.ts";
+import { type AppUnderTest, closing } from "../tools.ts";
+
+/** A scenario's storage, in a folder, and all that its steps have learnt. */
+type Checkpoint = { from: string; progress: Progress };
+
+/** Neither an open socket nor a page can be copied. */
+export const holdsConnection = (step: Step): boolean => "ws" in step || "browser" in step;
+
+/** The places at which probes start. Each is reached once, from the nearest one before it, and then only copied. */
+export class Checkpoints {
+  readonly #reached = new Map<Scenario, Map<number, Promise<Checkpoint>>>();
+  readonly #underTest: AppUnderTest;
+  readonly #dir: string;
+  #count = 0;
+
+  constructor(underTest: AppUnderTest, dir: string) {
+    this.#underTest = underTest;
+    this.#dir = dir;
+  }
+
+  /** A playback that stands before this step. It goes on with `script`, which must begin as the scenario does. */
+  async open(scenario: Scenario, index: number, script = scenario): Promise<Playback> {
+    const checkpoint = index > 0 ? await this.#at(scenario, index) : undefined;
+    const { app } = this.#underTest;
+    const playback = await openPlayback(script, {
+      ...this.#underTest,
+      open: (options) => app.open(checkpoint ? { ...options, now: undefined, from: checkpoint.from } : options),
+    });
+    if (checkpoint) playback.resume(checkpoint.progress);
+    return playback;
+  }
+
+  #at(scenario: Scenario, index: number): Promise<Checkpoint> {
+    const known = this.#reached.get(scenario) ?? new Map<number, Promise<Checkpoint>>();
+    this.#reached.set(scenario, known);
+    const earlier = [...known.keys()].filter((at) => at < index && !scenario.steps.slice(0, at).some(holdsConnection));
+    const checkpoint = known.get(index) ?? this.#reach(scenario, Math.max(0, ...earlier), index);
+    known.set(index, checkpoint);
+    return checkpoint;
+  }
+
+  async #reach(scenario: Scenario, start: number, index: number): Promise<Checkpoint> {
+    const from = join(this.#dir, String(this.#count++));
+    return closing(await this.open(scenario, start), async (playback) => {
+      await playback.runUntil(index);
+      await playback.world.snapshot(from);
+      return { from, progress: playback.progress() };
+    });
+  }
+}
