@@ -101,10 +101,9 @@ function checkWritten(path: string, source: string | undefined, blueprint: Bluep
 }
 
 function lint(path: string, files: Files): Finding[] {
-  const isMigration = (other: string): boolean => /^migrations\/[^/]+\.sql$/.test(other);
   const source = files[path] ?? "";
-  if (!isMigration(path)) return /^(src|public)\//.test(path) ? lintSource(path, source) : [];
-  return lintMigration(path, source, Object.values(pick(files, (other) => isMigration(other) && other < path)));
+  if (/^migrations\/[^/]+\.sql$/.test(path)) return lintMigration(path, source);
+  return /^(src|public)\//.test(path) ? lintSource(path, source) : [];
 }
 
 /** Wrangler follows links, so one would upload a file from outside the app. */

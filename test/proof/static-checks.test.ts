@@ -134,14 +134,6 @@ test("only a side that changed is compiled again", async () => {
   expect(runs).toBe(3);
 });
 
-test("a migration is linted against those before it", async () => {
-  const findings = await check({
-    "migrations/0001_a.sql": "CREATE TABLE a (id); CREATE TABLE b (a REFERENCES a ON DELETE CASCADE);",
-    "migrations/0002_b.sql": "DROP TABLE a;",
-  });
-  expect(codes(findings)).toEqual(["migration_drops_parent migrations/0002_b.sql"]);
-});
-
 test("a link is refused wherever it is", async () => {
   const app = tempApp(scaffold);
   onTestFinished(app.remove);

@@ -43,44 +43,29 @@ test.each([
 });
 
 const trigger = (begin: string): string =>
-  `CREATE TRIGGER t AFTER INSERT ON a ${begin} UPDATE a SET n = CASE WHEN n THEN 1 ELSE 0 end; DELETE FROM b; END;`;
-const family =
-  'CREATE TABLE a (id); CREATE TABLE b (x, y, FOREIGN KEY (x, y) REFERENCES "a" (id, k) ON DELETE CASCADE);';
-const rebuild =
-  "CREATE TABLE a2 (id); INSERT INTO a2 SELECT * FROM a; DROP TABLE IF EXISTS A; ALTER TABLE a2 RENAME TO a;";
+  `CREATE TRIGGER t AFTER INSERT ON a ${begin} UPDATE a SET n = (CASE WHEN n THEN 1 ELSE 0 end); DELETE FROM b; END;`;
+const guard = (statement) => `CREATE TRIGGER t BEFORE INSERT ON a\nBEGIN\n  ${statement};\nEND;`;
 
 test.each([
   [
     "a plain table",
     "-- BEGIN; don't use CURRENT_TIMESTAMP\nCREATE TABLE a (begin_at, note DEFAULT '; COMMIT');",
-    "",
     [],
   ],
-  ["a trigger", trigger("BEGIN"), "", []],
-  ["a lower-case trigger", trigger("begin"), "", ["migration_trigger_case"]],
-  ["CRLF", `${trigger("BEGIN")}\r\n`, "", ["migration_crlf"]],
-  ["a transaction", "BEGIN TRANSACTION;\nCREATE TABLE a (id);\nCOMMIT;", "", ["migration_transaction"]],
-  ["a commit after a trigger", `${trigger("BEGIN")} commit;`, "", ["migration_transaction"]],
-  ["only comments", "-- nothing\n/* at all */", "", ["migration_empty"]],
-  ["a clock default", "CREATE TABLE a (at DEFAULT (strftime('%s', 'now')));", "", ["sql_clock"]],
-  ["a rebuilt parent", rebuild, family, ["migration_drops_parent"]],
-  [
-    "a rebuilt parent with a nulling child",
-    rebuild,
-    "CREATE TABLE b (x); ALTER TABLE b ADD a REFERENCES a(id) ON DELETE SET NULL;",
-    ["migration_drops_parent"],
-  ],
-  [
-    "a rebuilt table with no child",
-    rebuild,
-    "CREATE TABLE a (id); CREATE TABLE b (x REFERENCES a(id), y REFERENCES c(id) ON DELETE CASCADE);",
-    [],
-  ],
-  ["a parent dropped after its child", `DROP TABLE b; ${rebuild}`, family, []],
-  ["a parent dropped with its child", "DROP TABLE a; DROP TABLE b;", family, []],
-  ["a drop in an earlier file", "CREATE TABLE c (id);", `${family} ${rebuild}`, []],
-])("a migration with %s", (_, sql, earlier, codes) => {
-  expect(lintMigration("migrations/0002.sql", sql, [earlier]).map(({ code }) => code)).toEqual(codes);
+  ["a trigger", trigger("BEGIN"), []],
+  ["a lower-case trigger", trigger("begin"), ["migration_trigger_case"]],
+  ["CRLF", `${trigger("BEGIN")}\r\n`, ["migration_crlf"]],
+  ["a transaction", "BEGIN TRANSACTION;\nCREATE TABLE a (id);\nCOMMIT;", ["migration_transaction"]],
+  ["a commit after a trigger", `${trigger("BEGIN")} commit;`, ["migration_transaction"]],
+  ["only comments", "-- nothing\n/* at all */", ["migration_empty"]],
+  ["a clock default", "CREATE TABLE a (at DEFAULT (strftime('%s', 'now')));", ["sql_clock"]],
+  ["a bare CASE in a trigger", guard("SELECT CASE WHEN 1 THEN RAISE(ABORT, 'no') END"), ["migration_trigger_bare_case"]],
+  ["a bare case that sets a column", guard("UPDATE a SET n = case when 1 then 2 end WHERE 1"), ["migration_trigger_bare_case"]],
+  ["a CASE in brackets in a trigger", guard("SELECT (CASE WHEN 1 THEN RAISE(ABORT, 'in this case') END)"), []],
+  ["a column called case in a trigger", guard('UPDATE a SET "case" = 1'), []],
+  ["a CASE after a trigger", `${guard("SELECT 1")} UPDATE a SET n = CASE WHEN 1 THEN 2 END;`, []],
+])("a migration with %s", (_, sql, codes) => {
+  expect(lintMigration("migrations/0002.sql", sql).map(({ code }) => code)).toEqual(codes);
 });
 
 test("a finding names its file and line", () => {

@@ -34,6 +34,7 @@ export const APP_CODES = [
   "migration_failed",
   "migration_frozen",
   "migration_transaction",
+  "migration_trigger_bare_case",
   "migration_trigger_case",
   "missing_asset",
   "missing_value",

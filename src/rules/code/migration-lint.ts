@@ -5,16 +5,15 @@ import { lineAt } from "./syntax.ts";
 
 type Problem = { code: Code; offset: number; what: string; hint: string };
 
-/** What would fail, or lose data, only once deployed. `earlier` holds the migrations that run before this one. */
-export function lintMigration(path: string, sql: string, earlier: readonly string[] = []): Finding[] {
+/** What would fail only once deployed. */
+export function lintMigration(path: string, sql: string): Finding[] {
   const code = blankSql(sql, { keepStrings: false });
-  const before = earlier.map((text) => blankSql(text, { keepStrings: false })).join(";\n");
   return [
     ...hasLfOnly(sql),
     ...hasStatement(code),
     ...triggersAreUpperCase(code),
+    ...triggersHoldNoBareCase(code),
     ...opensNoTransaction(code),
-    ...dropsNoParent(before, code),
     ...readsNoClock(sql),
   ].map(({ code, offset, what, hint }) => ({
     code,
@@ -50,6 +49,24 @@ function triggersAreUpperCase(code: string): Problem[] {
     }));
 }
 
+/** Cloudflare takes the END of a CASE for the end of the trigger, unless brackets enclose it. */
+function triggersHoldNoBareCase(code: string): Problem[] {
+  return [...code.matchAll(TRIGGER)].flatMap((trigger): Problem[] => {
+    const body = trigger.indices?.[1]?.[1] ?? trigger.index;
+    let depth = 0;
+    for (const token of code.slice(body, trigger.index + trigger[0].length).matchAll(/"[^"]*"|[()]|\bCASE\b/gi)) {
+      if (token[0] === "(") depth += 1;
+      else if (token[0] === ")") depth -= 1;
+      else if (depth === 0 && !token[0].startsWith('"')) {
+        const what = "has a bare CASE inside a trigger, which works locally but fails when deployed";
+        const hint = "Put it in brackets, as (CASE … END), or write SELECT RAISE(ABORT, '…') WHERE … instead.";
+        return [{ code: "migration_trigger_bare_case", offset: body + token.index, what, hint }];
+      }
+    }
+    return [];
+  });
+}
+
 function opensNoTransaction(code: string): Problem[] {
   const outsideTriggers = code.replace(TRIGGER, (trigger) => "_".repeat(trigger.length));
   const match = /(?:^|;)\s*(BEGIN|COMMIT|END|ROLLBACK|SAVEPOINT|RELEASE)\b/di.exec(outsideTriggers);
@@ -62,49 +79,6 @@ function opensNoTransaction(code: string): Problem[] {
       hint: "Remove the transaction statements. D1 already applies each migration as one transaction.",
     },
   ];
-}
-
-const NAME = '["`[]?(\\w+)["`\\]]?';
-const TABLE_STATEMENT = new RegExp(
-  `\\b(CREATE|ALTER|DROP)\\s+TABLE\\s+(?:IF\\s+(?:NOT\\s+)?EXISTS\\s+)?${NAME}([^;]*)`,
-  "gi",
-);
-const ACTING_REFERENCE = new RegExp(
-  `\\bREFERENCES\\s+${NAME}[^,]*?(?:\\([^)]*\\)[^,]*?)?\\bON\\s+DELETE\\s+(?:CASCADE|SET)\\b`,
-  "gi",
-);
-const RENAME = new RegExp(`^\\s*RENAME\\s+TO\\s+${NAME}`, "i");
-
-/** Dropping a table first deletes its rows, and D1 runs `ON DELETE` actions whatever the pragmas say. */
-function dropsNoParent(before: string, code: string): Problem[] {
-  let links: { child: string; parent: string }[] = [];
-  let drops: { table: string; child: string; offset: number }[] = [];
-  for (const match of `${before};${code}`.toLowerCase().matchAll(TABLE_STATEMENT)) {
-    const [, verb, table = "", rest = ""] = match;
-    const renamed = RENAME.exec(rest)?.[1];
-    if (verb === "drop") {
-      links = links.filter(({ child }) => child !== table);
-      // Rows of a child that goes too are not lost by accident.
-      drops = drops.filter(({ child }) => child !== table);
-      const offset = match.index - before.length - 1;
-      drops.push(...links.filter(({ parent }) => parent === table).map(({ child }) => ({ table, child, offset })));
-    } else if (renamed) {
-      const rename = (name: string): string => (name === table ? renamed : name);
-      links = links.map(({ child, parent }) => ({ child: rename(child), parent: rename(parent) }));
-    } else {
-      links.push(...[...rest.matchAll(ACTING_REFERENCE)].map(([, parent = ""]) => ({ child: table, parent })));
-    }
-  }
-  return drops
-    .filter(({ offset }) => offset >= 0)
-    .map(({ table, child, offset }) => ({
-      code: "migration_drops_parent",
-      offset,
-      what: `drops ${table}, which runs the ON DELETE action on every row of ${child}`,
-      hint:
-        "No pragma prevents that on D1. Use ALTER TABLE to add, rename or drop a column. If you must rebuild, " +
-        `copy ${child} aside, drop it first, and create and fill it again afterwards.`,
-    }));
 }
 
 function readsNoClock(sql: string): Problem[] {

@@ -1,3 +1,4 @@
+import { disputedScenarios } from "../../rules/work/dispute.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { amendmentPrompt, blockerSections, disputePrompt, testabilityPrompt } from "../../agents/prompts/tester.ts";
@@ -53,8 +54,7 @@ function rulingOf<Value>(
 export async function askTester(session: Session, dispute: Case): Promise<Ruling> {
   const { job, attempt, blocker, failures } = dispute;
   const spec = required(specOf(session.journal, job.lineage), "blueprint");
-  const named = (id: string): boolean => Boolean(blocker.target?.includes(id)) || blocker.reason.includes(id);
-  const disputed = spec.scenarios.filter(({ id }) => named(id) || failures.some(({ scenario }) => scenario === id));
+  const disputed = disputedScenarios(spec.scenarios, blocker, failures);
   if (disputed.length === 0) return { by: "factory", text: "Name the scenario that is wrong as target, by its id." };
   const result = await author(session, {
     job: jobs.ruling(job, attempt),
