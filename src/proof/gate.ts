@@ -7,8 +7,11 @@ import type { Scenario } from "../domain/scenario.ts";
 import { compareTables } from "../rules/blueprint/schema-columns.ts";
 import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
+import { readFolder } from "../store/files/trees.ts";
 import { type Costly, runProbes } from "./probes/probes.ts";
 import { type Transcript, transcribe } from "./probes/transcript.ts";
+import { runOnFilledTables } from "./rehearsal/filled-tables.ts";
+import { migrationsOf } from "./rehearsal/migrations.ts";
 import { rehearse } from "./rehearsal/rehearsal.ts";
 import { scenarioFinding, startFinding } from "./report.ts";
 import { runScenario } from "./scenario/runner.ts";
@@ -41,7 +44,10 @@ export async function check(tools: ProofTools, subject: Subject, scope: CheckSco
   // Only a check that passes can be followed by `finish`, so no other need pay for the costly probes.
   const costly = async (findings: readonly Finding[]): Promise<Costly> =>
     findings.length === 0 && (await checking).length === 0 ? "last" : "never";
-  const [statics, proof] = await allEnded([checking, exercise(tools, subject, scope, { costly })]);
+  const [statics, proof] = await allEnded([
+    checking,
+    exercise(tools, subject, scope, { costly, previous: scope.previous }),
+  ]);
   return { ...proof, findings: [...statics, ...proof.findings] };
 }
 
@@ -68,7 +74,7 @@ export async function verify(tools: ProofTools, subject: Subject, options: Relea
 async function exercise(
   tools: ProofTools,
   subject: Subject,
-  scope: Omit<CheckScope, "files">,
+  scope: Omit<CheckScope, "files"> & Partial<Pick<CheckScope, "files">>,
   { screenshotDir, previous, costly }: ReleaseOptions & { costly(findings: readonly Finding[]): Promise<Costly> },
 ): Promise<Proof> {
   const { spec, seed } = subject;
@@ -100,14 +106,18 @@ async function exercise(
         }),
       );
     };
+    // A migration of the earlier version can no longer be changed.
+    const settled = previous ? migrationsOf(readFolder(previous.dir)) : {};
+    const isOpen = (path: string): boolean => scope.files?.includes(path) ?? !(path in settled);
     // A slow scenario that started last would be left running alone.
     const slowestFirst = due
       .filter(({ kind }) => kind !== "upgrade")
       .sort((a, b) => scenarioCost(b.steps) - scenarioCost(a.steps));
-    const [tables, current, rehearsed] = await allEnded([
+    const [tables, filled, current, rehearsed] = await allEnded([
       underTest.queue(() => tableFindings(underTest, scope)),
+      underTest.queue(() => runOnFilledTables(tools.sandbox, migrationsOf(readFolder(subject.dir)), isOpen)),
       allEnded(slowestFirst.map((scenario) => run(scenario))),
-      previous && rehearse({ tools, underTest, subject, previous, run }),
+      previous && rehearse({ tools, underTest, subject, previous, run, due: scope.files && scope.scenarios }),
     ]);
     const results = [...current, ...(rehearsed?.scenarios ?? [])];
     const outcomes = due.map((scenario) => ({
@@ -118,7 +128,7 @@ async function exercise(
       result.failure ? [scenarioFinding(spec, scenario, result.failure)] : [],
     );
     const passed = due.flatMap(({ id }) => transcripts.get(id) ?? []);
-    const findings = [...tables, ...failures, ...(rehearsed?.findings ?? [])];
+    const findings = [...tables, ...filled.findings, ...failures, ...(rehearsed?.findings ?? [])];
     const routes = spec.blueprint.routes.filter(({ id }) => scope.routes.includes(id));
     const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: passed, routes };
     const probed = await runProbes(underTest, context, await costly(findings));
@@ -126,7 +136,7 @@ async function exercise(
       ...probed,
       findings: [...findings, ...probed.findings],
       scenarios: outcomes.map(({ result }) => result),
-      notes: rehearsed?.notes ?? [],
+      notes: [...filled.notes, ...(rehearsed?.notes ?? [])],
       ...(rehearsed && { rehearsal: rehearsed.rehearsal }),
     };
   });

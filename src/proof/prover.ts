@@ -63,7 +63,7 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
     findVacuous: (scenarios, blueprint, seed) => untilStopped(() => findVacuous(scenarios, blueprint, seed)),
     check: (subject, scope) =>
       untilStopped(async () => {
-        const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes]);
+        const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes, scope.previous?.dir]);
         return proofs.get(key) ?? remember(key, await check(tools, subject, scope));
       }),
     verify: (subject, options = {}) =>

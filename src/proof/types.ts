@@ -7,6 +7,8 @@ import type { AppSpec } from "../domain/spec.ts";
 /** An app's folder, and what it must do. */
 export type Subject = { dir: string; spec: AppSpec; seed: string };
 
+export type EarlierVersion = Omit<Subject, "seed">;
+
 export type CheckScope = {
   /** Ids of the scenarios that are due. */
   scenarios: string[];
@@ -18,12 +20,14 @@ export type CheckScope = {
   earlierTables?: string[];
   /** Routes that are built by now. Probes touch no others. */
   routes: string[];
+  /** Given when this work answers for the upgrade: it holds a migration, or an upgrade scenario is due. */
+  previous?: EarlierVersion;
 };
 
 export type ReleaseOptions = {
   screenshotDir?: string;
   /** The earlier version, to rehearse the upgrade from. */
-  previous?: { dir: string; spec: AppSpec };
+  previous?: EarlierVersion;
 };
 
 export type TrialRequest = { method: string; path: string; headers?: Record<string, string>; body?: string };

@@ -4,26 +4,26 @@ import { scenarioSchema } from "../../src/domain/scenario.ts";
 import { openProver } from "../../src/proof/prover.ts";
 import { type Rehearsed, rehearse } from "../../src/proof/rehearsal/rehearsal.ts";
 import { runScenario } from "../../src/proof/scenario/runner.ts";
-import { closing, createQueue, type Lab } from "../../src/proof/tools.ts";
+import { closing, createQueue, type ProofTools } from "../../src/proof/tools.ts";
 import { type Changes, shedApp } from "../support/proof-subjects.ts";
 import { shedSpec } from "../support/shed-spec.ts";
 
-const lab: Lab = { sandbox: createSandbox(), queue: createQueue(new AbortController().signal) };
-afterAll(() => lab.sandbox.close());
+const tools: ProofTools = { sandbox: createSandbox(), queue: createQueue(new AbortController().signal) };
+afterAll(() => tools.sandbox.close());
 
 const scenarios = shedSpec.scenarios.filter(({ id }) => id === "seed" || id === "lend-once");
 
 async function rehearsal(changes: Changes, earlierScenarios = scenarios): Promise<Rehearsed> {
   const subject = shedApp(changes);
-  return closing(await lab.sandbox.load(subject.dir), (app) => {
-    const rig = { app, blueprint: subject.spec.blueprint, seed: subject.seed, queue: lab.queue };
+  return closing(await tools.sandbox.load(subject.dir), (app) => {
+    const underTest = { app, blueprint: subject.spec.blueprint, seed: subject.seed, queue: tools.queue };
     const previous = shedApp({ spec: { scenarios: earlierScenarios } });
     return rehearse({
-      lab,
-      rig,
+      tools,
+      underTest,
       subject,
       previous,
-      run: (scenario, earlier) => runScenario(scenario, { ...rig, previous: earlier }),
+      run: (scenario, earlier) => runScenario(scenario, { ...underTest, previous: earlier }),
     });
   });
 }
@@ -91,4 +91,21 @@ test("verify passes an added index, and runs the upgrade scenarios only with an 
     const alone = await prover.check(subject, { scenarios: [upgrade.id], files: [], tables: [], routes: [] });
     expect(alone.scenarios).toMatchObject([{ status: "skipped" }]);
   });
+});
+
+test("the check of the engineer who writes a migration runs its upgrade scenario, and tries it on filled tables", async () => {
+  const steps = [
+    ...(scenarios.at(-1)?.steps ?? []),
+    { upgrade: true },
+    { http: "GET /api/sheds/{{shed}}/tools", route: "list-tools", expect: { json: { tools: [{ name: "Spade" }] } } },
+  ];
+  const upgrade = scenarioSchema.parse({ id: "tools-survive", name: "Old tools stay", kind: "upgrade", steps });
+  const rebuilt = `CREATE TABLE sheds2 (id TEXT PRIMARY KEY, keeper TEXT NOT NULL, name TEXT NOT NULL);
+    INSERT INTO sheds2 SELECT * FROM sheds; DROP TABLE sheds; ALTER TABLE sheds2 RENAME TO sheds;`;
+  const subject = shedApp({ ...migration(rebuilt), spec: { scenarios: [upgrade] } });
+  const scope = { scenarios: [upgrade.id], files: ["migrations/0002_change.sql"], tables: [], routes: [] };
+  const { findings } = await closing(openProver({ env: process.env, browser: false }), (prover) =>
+    prover.check(subject, { ...scope, previous: shedApp({ spec: { scenarios } }) }),
+  );
+  expect(findings.map(({ code }) => code)).toEqual(["migration_drops_parent", "scenario_failed", "data_lost"]);
 });

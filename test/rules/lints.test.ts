@@ -47,11 +47,7 @@ const trigger = (begin: string): string =>
 const guard = (statement) => `CREATE TRIGGER t BEFORE INSERT ON a\nBEGIN\n  ${statement};\nEND;`;
 
 test.each([
-  [
-    "a plain table",
-    "-- BEGIN; don't use CURRENT_TIMESTAMP\nCREATE TABLE a (begin_at, note DEFAULT '; COMMIT');",
-    [],
-  ],
+  ["a plain table", "-- BEGIN; don't use CURRENT_TIMESTAMP\nCREATE TABLE a (begin_at, note DEFAULT '; COMMIT');", []],
   ["a trigger", trigger("BEGIN"), []],
   ["a lower-case trigger", trigger("begin"), ["migration_trigger_case"]],
   ["CRLF", `${trigger("BEGIN")}\r\n`, ["migration_crlf"]],
@@ -59,8 +55,16 @@ test.each([
   ["a commit after a trigger", `${trigger("BEGIN")} commit;`, ["migration_transaction"]],
   ["only comments", "-- nothing\n/* at all */", ["migration_empty"]],
   ["a clock default", "CREATE TABLE a (at DEFAULT (strftime('%s', 'now')));", ["sql_clock"]],
-  ["a bare CASE in a trigger", guard("SELECT CASE WHEN 1 THEN RAISE(ABORT, 'no') END"), ["migration_trigger_bare_case"]],
-  ["a bare case that sets a column", guard("UPDATE a SET n = case when 1 then 2 end WHERE 1"), ["migration_trigger_bare_case"]],
+  [
+    "a bare CASE in a trigger",
+    guard("SELECT CASE WHEN 1 THEN RAISE(ABORT, 'no') END"),
+    ["migration_trigger_bare_case"],
+  ],
+  [
+    "a bare case that sets a column",
+    guard("UPDATE a SET n = case when 1 then 2 end WHERE 1"),
+    ["migration_trigger_bare_case"],
+  ],
   ["a CASE in brackets in a trigger", guard("SELECT (CASE WHEN 1 THEN RAISE(ABORT, 'in this case') END)"), []],
   ["a column called case in a trigger", guard('UPDATE a SET "case" = 1'), []],
   ["a CASE after a trigger", `${guard("SELECT 1")} UPDATE a SET n = CASE WHEN 1 THEN 2 END;`, []],

@@ -130,6 +130,7 @@ test("a change keeps old scenarios, hand edits and untouched files, on a clone w
   expect(Object.keys(after)).not.toContain("spec/scenarios/counts.json");
   expect(record.run.frozen).toMatchObject({ changed: ["smoke"], retired: ["counts"] });
   expect(record.run.releases.at(-1)?.scenarios).toContainEqual({ id: "keeps", status: "passed" });
+  expect(eventsOf(record, "check.ran").at(-1)?.scenarios).toContainEqual({ id: "keeps", status: "passed" });
   expect(git(shop, "log", "--format=%s")).toContain("Ask for kindness");
   expect(git(shop, "status", "--porcelain")).toBe("");
   expect([shop.read("backup.sql"), git(shop, "log", "--all", "--", "backup.sql")]).toEqual(["-- Not for git.\n", ""]);

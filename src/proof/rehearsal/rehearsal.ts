@@ -12,17 +12,17 @@ import { startFinding } from "../report.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { openPlayback } from "../scenario/playback.ts";
 import { type AppUnderTest, closing, type ProofTools } from "../tools.ts";
-import type { Subject } from "../types.ts";
+import type { EarlierVersion, Subject } from "../types.ts";
 import { changedMigrations, migrationsOf } from "./migrations.ts";
 import { oldCodeBreaks } from "./old-code.ts";
-
-type Previous = Omit<Subject, "seed">;
 
 type Setup = {
   tools: ProofTools;
   underTest: AppUnderTest;
   subject: Subject;
-  previous: Previous;
+  previous: EarlierVersion;
+  /** In a builder's check, the ids of the scenarios that are due. What a builder cannot mend is then left out. */
+  due?: readonly string[];
   /** Runs an upgrade scenario, which starts on the earlier version. */
   run(scenario: Scenario, earlier: LoadedApp): Promise<ScenarioResult>;
 };
@@ -39,11 +39,11 @@ function upgradesAhead(earlier: AppSpec, { scenarios, vision }: AppSpec): Scenar
 
 /** Plays the deploy through: the earlier version's data under the new code, and its code on the new schema. */
 export async function rehearse(setup: Setup): Promise<Rehearsed> {
-  const { tools, underTest, subject, previous } = setup;
+  const { tools, underTest, subject, previous, due } = setup;
   const oldFiles = readFolder(previous.dir);
   const accepted = migrationsOf(oldFiles);
   const proposed = migrationsOf(readFolder(subject.dir));
-  const rewritten = changedMigrations(accepted, proposed);
+  const rewritten = due ? [] : changedMigrations(accepted, proposed);
   const added = Object.fromEntries(Object.entries(proposed).filter(([path]) => !(path in accepted)));
   const migrates = Object.keys(added).length > 0;
 
@@ -62,11 +62,11 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
   }
   return closing(earlier, async () => {
     const oldUnderTest = { ...underTest, app: earlier, blueprint: previous.spec.blueprint };
-    const upgrades = upgradesAhead(previous.spec, subject.spec);
+    const upgrades = upgradesAhead(previous.spec, subject.spec).filter(({ id }) => due?.includes(id) ?? true);
     const [{ findings, notes, permittedLoss }, scenarios, breaks] = await allEnded([
       underTest.queue(() => compareAcrossUpgrade(oldUnderTest, setup)),
       allEnded(upgrades.map((scenario) => setup.run(scenario, earlier))),
-      migrates ? oldCodeBreaks(tools, oldUnderTest, previous.spec, { ...oldFiles, ...added }) : [],
+      migrates && !due ? oldCodeBreaks(tools, oldUnderTest, previous.spec, { ...oldFiles, ...added }) : [],
     ]);
     const rehearsal = { permittedLoss, oldCodeBreaks: breaks };
     return { findings: [...rewritten, ...findings], notes, scenarios, rehearsal };

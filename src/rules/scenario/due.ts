@@ -61,8 +61,7 @@ export function dueAfter(
   };
   return {
     scenarios: spec.scenarios.filter(
-      (scenario) =>
-        scenario.kind !== "upgrade" && scenario.covers.every(begun) && built(scenarioFiles(scenario, blueprint)),
+      (scenario) => scenario.covers.every(begun) && built(scenarioFiles(scenario, blueprint)),
     ),
     routes: blueprint.routes.filter((route) => built(routeFiles(route, blueprint))).map(({ id }) => id),
     tables: blueprint.tables.filter(({ task }) => !waiting.has(task)).map(({ name }) => name),

@@ -1,4 +1,3 @@
-import { disputedScenarios } from "../../rules/work/dispute.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { amendmentPrompt, blockerSections, disputePrompt, testabilityPrompt } from "../../agents/prompts/tester.ts";
@@ -10,6 +9,7 @@ import { type JobRef, jobs } from "../../domain/jobs.ts";
 import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
+import { disputedScenarios } from "../../rules/work/dispute.ts";
 import { BLUEPRINT_KEYS, namesIn, type Part, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft, parseSuite } from "../../rules/work/parse-draft.ts";
 import { previousSpec, required, specOf } from "../app-state/spec-of.ts";

@@ -5,6 +5,7 @@ import type { Subject, Trial } from "../../proof/types.ts";
 import type { Due } from "../../rules/scenario/due.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { checkClaim } from "../../rules/work/evidence.ts";
+import { earlierVersion } from "../app-state/earlier-version.ts";
 import { previousSpec, required } from "../app-state/spec-of.ts";
 import type { Session } from "../engine/session.ts";
 
@@ -20,7 +21,8 @@ export type Bench = Workbench & {
 
 type Setup = { place: { task: string; attempt: number }; subject: Subject; owns: string[]; due: Due };
 
-export function openWorkbench({ journal, prover }: Session, { place, subject, owns, due }: Setup): Bench {
+export function openWorkbench(session: Session, { place, subject, owns, due }: Setup): Bench {
+  const { journal, prover } = session;
   const work = () => required(journal.run.work.get(place.task), "attempt");
   const written = (): TreeChanges => ({
     ...work().files,
@@ -39,7 +41,10 @@ export function openWorkbench({ journal, prover }: Session, { place, subject, ow
     async check() {
       // A migration is optional, so it is checked only once it exists.
       const files = owns.filter((path) => !path.startsWith("migrations/") || written()[path]);
-      const proof = await prover.check(subject, { ...due, scenarios: dueIds, files, earlierTables });
+      const upgrades =
+        files.some((path) => path.startsWith("migrations/")) || due.scenarios.some(({ kind }) => kind === "upgrade");
+      const previous = upgrades ? await earlierVersion(session, `${place.task}.previous`) : undefined;
+      const proof = await prover.check(subject, { ...due, scenarios: dueIds, files, earlierTables, previous });
       const passed = proof.findings.length === 0;
       const scenarios = proof.scenarios.map(({ id, status }) => ({ id, status }));
       journal.append({ type: "check.ran", ...place, passed, scenarios, findings: proof.findings });

@@ -5,15 +5,14 @@ import type { Finding } from "../../domain/finding.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
-import type { ReleaseOptions } from "../../proof/types.ts";
+import type { EarlierVersion } from "../../proof/types.ts";
 import { checkTrajectory } from "../../rules/trajectory/checks.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
-import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import { currentApp } from "../app-state/branch.ts";
+import { earlierVersion } from "../app-state/earlier-version.ts";
 import { readHandEdits } from "../app-state/hand-edits.ts";
-import { liveVersion } from "../app-state/live-version.ts";
-import { previousSpec, required } from "../app-state/spec-of.ts";
-import { layOut, pick, storeFiles, treeDigest } from "../app-state/trees.ts";
+import { required } from "../app-state/spec-of.ts";
+import { layOut, pick, treeDigest } from "../app-state/trees.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
 import { review } from "./review.ts";
 import { sabotage } from "./sabotage.ts";
@@ -21,18 +20,13 @@ import { sabotage } from "./sabotage.ts";
 /** Counted from 1. A round ends when the gate refuses the app. */
 export const roundOf = (run: Run): number => run.refusals.length + 1;
 
-/** The version whose data an upgrade must keep: the deployed one if there is one, else the last one built. */
-async function earlierVersion(session: Session, tree: Tree): Promise<ReleaseOptions["previous"]> {
+/** A recheck that adds no migration upgrades nothing. */
+function versionToRehearseFrom(session: Session, tree: Tree): Promise<EarlierVersion | undefined> | undefined {
   const { journal } = session;
-  const built = previousSpec(journal);
   const migrates = Object.keys(tree).some(
     (path) => path.startsWith("migrations/") && !journal.run.earlierMigrations.includes(path),
   );
-  if (!built || (modeOf(journal) === "recheck" && !migrates)) return undefined;
-  const live = await liveVersion(session);
-  const first = journal.events.find((event) => event.type === "folder.read");
-  const dir = layOut(journal, "previous", live ? storeFiles(journal, live.files) : (first?.base ?? {}));
-  return { dir, spec: hasAppSpec(dir) ? readAppSpec(dir) : built };
+  return modeOf(journal) === "recheck" && !migrates ? undefined : earlierVersion(session, "previous");
 }
 
 /** The app as the release gate sees it. The review is left out: it is a result of the gate, not an input. */
@@ -85,7 +79,7 @@ export async function prove(session: Session): Promise<void> {
     const subject = { dir: layOut(journal, "release", tree), spec, seed: run.started.seed };
     const proof = await prover.verify(subject, {
       screenshotDir: join(journal.dir, "screenshots"),
-      previous: await earlierVersion(session, tree),
+      previous: await versionToRehearseFrom(session, tree),
     });
     journal.append({
       type: "release.checked",

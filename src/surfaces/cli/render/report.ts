@@ -13,7 +13,14 @@ const INDEPENDENCE: Record<Report["builderWasJudge"], string> = {
   no: "",
 };
 
-function overview({ run, probes, sabotage, builderWasJudge }: Report, look: Look): string {
+function rehearsalSummary({ rehearsal }: Report): string {
+  if (!rehearsal) return "";
+  const earlierCode = rehearsal.oldCodeBreaks.length > 0 ? "fails on" : "still works with";
+  return `rehearsed on the earlier version's data; the earlier code ${earlierCode} the new schema`;
+}
+
+function overview(report: Report, look: Look): string {
+  const { run, probes, sabotage, builderWasJudge } = report;
   const { promptChars, inputTokens, outputTokens, cachedTokens, turns } = run.usage;
   const tokens = `${number(inputTokens)} in (${number(cachedTokens)} cached), ${number(outputTokens)} out`;
   const share = sabotage?.total ? Math.floor((100 * sabotage.caught) / sabotage.total) : 0;
@@ -22,6 +29,7 @@ function overview({ run, probes, sabotage, builderWasJudge }: Report, look: Look
     ["Prompts", turns > 0 ? plural(promptChars, "character") : ""],
     ["Probes", probeSummary(probes)],
     ["Sabotage", sabotage?.total ? `${tally(sabotage.total, { caught: sabotage.caught })} (${share}%)` : ""],
+    ["Upgrade", rehearsalSummary(report)],
     ["Judge", INDEPENDENCE[builderWasJudge]],
   ]);
 }
