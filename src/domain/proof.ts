@@ -50,6 +50,8 @@ export type Rehearsal = {
   permittedLoss: string[];
   /** Why the earlier code fails on the new schema. Empty when it still works. */
   oldCodeBreaks: string[];
+  /** Why it shows less than it should, such as a seed that stopped. */
+  gaps?: string[];
 };
 
 export type Proof = {

@@ -48,12 +48,21 @@ test("lets a column go when the plan says so, and reports that the old code need
   expect(result.rehearsal).toEqual({
     permittedLoss: ["tools.lent"],
     oldCodeBreaks: [expect.stringContaining("lend-once fails at step 4")],
+    gaps: [],
   });
 });
 
 test("blocks a migration that works only on an empty database", async () => {
   const { findings } = await rehearsal(migration("ALTER TABLE tools ADD size INTEGER DEFAULT 0 CHECK (size > 0);"));
   expect(findings).toMatchObject([{ code: "migration_failed" }]);
+});
+
+test("a seed that stops leaves a gap, which is not passed off as a rehearsal", async () => {
+  const steps = [{ http: "GET /nowhere", route: "none", expect: { status: 200 } }];
+  const { rehearsal: result } = await rehearsal({}, [
+    scenarioSchema.parse({ id: "seed", name: "x", kind: "seed", steps }),
+  ]);
+  expect(result.gaps).toContainEqual(expect.stringMatching(/seed stopped at step 1/));
 });
 
 test("blocks an edit to an accepted migration", async () => {

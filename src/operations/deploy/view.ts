@@ -88,12 +88,13 @@ function proofView(proof: Proof, spec: AppSpec): ApprovalView["proof"] {
       text: each.text,
       state: requirementState(each, evidence),
     })),
-    rehearsed: proof.rehearsal !== undefined,
+    rehearsed: proof.rehearsal !== undefined && !proof.rehearsal.gaps?.length,
     notes: proof.notes,
   };
 }
 
 const rehearsalWarnings = ({ rehearsal }: Proof): string[] => [
+  ...(rehearsal?.gaps ?? []),
   ...(rehearsal?.permittedLoss ?? []).map((what) => `Data will be destroyed, as the vision asks: ${what}.`),
   ...(rehearsal?.oldCodeBreaks ?? []).map(
     (reason) => `The live code fails on the new schema, during the deploy and after any rollback: ${reason}`,

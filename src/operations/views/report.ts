@@ -59,7 +59,7 @@ export const reportSchema = z.object({
   trajectory: z.array(
     z.object({ id: z.string(), passed: z.boolean(), gatesRelease: z.boolean(), findings: z.array(findingSchema) }),
   ),
-  rehearsal: z.object({ permittedLoss: strings, oldCodeBreaks: strings }).nullable(),
+  rehearsal: z.object({ permittedLoss: strings, oldCodeBreaks: strings, gaps: strings.optional() }).nullable(),
   productionNotes: strings,
   screenshots: z.array(z.object({ scenario: z.string(), name: z.string(), viewport: z.string(), file: z.string() })),
   proofBlob: z.string().nullable().describe("The release gate's whole proof, with every request and response"),

@@ -57,7 +57,7 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
       findings: [...rewritten, ...(migrates ? [{ code: "rehearsal_impossible" as const, message, hint }] : [])],
       notes: [message],
       scenarios: [],
-      rehearsal: { permittedLoss: [], oldCodeBreaks: [] },
+      rehearsal: { permittedLoss: [], oldCodeBreaks: [], gaps: [message] },
     };
   }
   return closing(earlier, async () => {
@@ -68,7 +68,7 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
       allEnded(upgrades.map((scenario) => setup.run(scenario, earlier))),
       migrates && !due ? oldCodeBreaks(tools, oldUnderTest, previous.spec, { ...oldFiles, ...added }) : [],
     ]);
-    const rehearsal = { permittedLoss, oldCodeBreaks: breaks };
+    const rehearsal = { permittedLoss, oldCodeBreaks: breaks, gaps: notes };
     return { findings: [...rewritten, ...findings], notes, scenarios, rehearsal };
   });
 }

@@ -15,6 +15,7 @@ const INDEPENDENCE: Record<Report["builderWasJudge"], string> = {
 
 function rehearsalSummary({ rehearsal }: Report): string {
   if (!rehearsal) return "";
+  if (rehearsal.gaps?.length) return `not fully rehearsed. ${rehearsal.gaps.join(" ")}`;
   const earlierCode = rehearsal.oldCodeBreaks.length > 0 ? "fails on" : "still works with";
   return `rehearsed on the earlier version's data; the earlier code ${earlierCode} the new schema`;
 }
