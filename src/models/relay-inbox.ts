@@ -1,11 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { FactoryError } from "../domain/errors.ts";
 import { parseJson } from "../domain/json.ts";
 import type { Answer } from "../domain/turn.ts";
-import { errnoOf, writingTo } from "../store/files/disk.ts";
+import { errnoOf, readIfPresent, writingTo } from "../store/files/disk.ts";
 import { answerSchema } from "./answer.ts";
 import type { Source } from "./types.ts";
 import { watchFor } from "./wait.ts";
@@ -18,6 +18,10 @@ const fileOf = (runDir: string, key: string): string =>
   join(inboxOf(runDir), `${createHash("sha256").update(key).digest("hex").slice(0, 32)}.json`);
 
 export const hasAnswerWaiting = (runDir: string, key: string): boolean => existsSync(fileOf(runDir, key));
+
+/** Undefined when the turn has no answer, or one that cannot be read. */
+export const readLetter = (runDir: string, key: string): z.output<typeof letterSchema> | undefined =>
+  letterSchema.safeParse(parseJson(readIfPresent(fileOf(runDir, key))?.toString() ?? "")).data;
 
 /** Returns false when the turn already has an answer. Of two that race, exactly one is kept. */
 export function leaveAnswer(runDir: string, key: string, answer: Answer, agent?: string): boolean {
@@ -43,13 +47,12 @@ export function relaySource(runDir: string, signal: AbortSignal): Source {
     unmetered: true,
     async ask({ key }) {
       await watchFor(inboxOf(runDir), () => hasAnswerWaiting(runDir, key) || undefined, { signal });
-      const file = fileOf(runDir, key);
-      const letter = letterSchema.safeParse(parseJson(readFileSync(file, "utf8")));
-      if (letter.success) return { reply: letter.data.answer, agent: letter.data.agent };
+      const letter = readLetter(runDir, key);
+      if (letter) return { reply: letter.answer, agent: letter.agent };
       throw new FactoryError("unavailable", {
         code: "relay_answer_damaged",
         message: `The answer left for turn ${key} cannot be read.`,
-        hint: `Delete ${file}, resume the run, and answer the turn again.`,
+        hint: `Delete ${fileOf(runDir, key)}, resume the run, and answer the turn again.`,
       });
     },
   };

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { FactoryError } from "../domain/errors.ts";
 import { schemaFindings } from "../domain/finding.ts";
 import type { RunRecord } from "../domain/journal.ts";
@@ -8,7 +7,8 @@ import { type Answer, ROLES, type Role, type Turn } from "../domain/turn.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { followRun, liveStatus, readRun } from "../store/runs/runs.ts";
 import { answerOf, answerSchema } from "./answer.ts";
-import { hasAnswerWaiting, leaveAnswer } from "./relay-inbox.ts";
+import { hasAnswerWaiting, leaveAnswer, readLetter } from "./relay-inbox.ts";
+import { type AnsweredTurn, sinceTurn, unseenBy } from "./relay-unseen.ts";
 import { describeSource } from "./spec.ts";
 import { watchFor } from "./wait.ts";
 
@@ -17,6 +17,8 @@ export type NextTurnOptions = {
   role?: string;
   /** The key of a turn that the caller has seen. What it showed is left out. */
   since?: string;
+  /** The name under which the caller answers. What its turns showed is left out, and `since` adds nothing. */
+  agent?: string;
   waitMs: number;
   signal?: AbortSignal;
 };
@@ -34,7 +36,17 @@ export async function nextTurn(settings: Settings, runId: string, options: NextT
     return open && record.json<Turn>(open.turn);
   };
   const turn = (await watchFor(follower.record.dir, look, options)) ?? null;
-  return turn && seen ? withoutSeen(turn, seen) : turn;
+  if (turn && options.agent) return unseenBy(answeredBy(follower.record, options.agent), turn);
+  return turn && seen ? sinceTurn(turn, seen) : turn;
+}
+
+/** From the inbox and not the log, which an answer reaches only a moment later. */
+function answeredBy(record: RunRecord, agent: string): AnsweredTurn[] {
+  const asked = new Map(record.events.flatMap((event) => (event.type === "turn.asked" ? [[event.key, event]] : [])));
+  return [...asked.values()].flatMap(({ key, turn }) => {
+    const letter = readLetter(record.dir, key);
+    return letter?.agent === agent ? [{ turn: record.json<Turn>(turn), answer: letter.answer }] : [];
+  });
 }
 
 /** Leaves an answer for the run's driver. A run that has stopped since it asked takes the answer when it resumes. */
@@ -110,14 +122,4 @@ function rolesNamed(list: string | undefined): readonly Role[] {
       hint: `Use one or more of these, joined by commas: ${ROLES.join(", ")}, builder.`,
     });
   });
-}
-
-function withoutSeen(turn: Turn, seen: Turn): Turn {
-  const firstNew = turn.messages.findIndex((message, index) => !isDeepStrictEqual(message, seen.messages[index]));
-  return {
-    ...turn,
-    instructions: turn.instructions === seen.instructions ? "" : turn.instructions,
-    tools: isDeepStrictEqual(turn.tools, seen.tools) ? [] : turn.tools,
-    messages: firstNew === -1 ? [] : turn.messages.slice(firstNew),
-  };
 }

@@ -107,16 +107,20 @@ test("turn next tells a model all it needs, or what the run waits for", async ()
     "Build it well.",
     "Pin a message.",
     '{"type":"object"}',
-    `turn answer ${journal.id} ${key} --file`,
+    `turn answer ${journal.id} ${key} --agent YOUR-NAME --file`,
   ]) {
     expect(stdout).toContain(needed);
   }
+  expect((await run("turn", "next", "--role", "builder", "--agent", "ada", "--wait", "600")).stdout).toContain(
+    `turn next ${journal.id} --role builder --agent ada --wait 600`,
+  );
+  expect((await run("turn", "next", "--wait", "601")).code).toBe(2);
   expect((await run("turn", "next", "--role", "judge", "--wait", "0")).stdout).toMatch(/still going.*engineer\/store/);
   const send = (stdin: string) => start(["turn", "answer", journal.id, key, "--file", "-"], { stdin }).finished;
   expect(await send("{oops")).toMatchObject({ code: 2, stderr: expect.stringContaining("still open") });
   expect((await send('\ufeff{"text": "Done."}')).code).toBe(0);
   journal.close();
-  expect((await run("turn", "next")).stdout).toContain("has stopped, and its status is interrupted");
+  expect((await run("turn", "next", "--wait", "600")).stdout).toContain("has stopped, and its status is interrupted");
 });
 
 test("doctor warns of a missing model, and fails on a home that is a file", async () => {

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { operations } from "../../src/operations/table.ts";
 import { listRunIds } from "../../src/store/runs/runs.ts";
-import { MAX_RESULT_CHARS } from "../../src/surfaces/mcp/results.ts";
 import { openProject } from "../support/cli.ts";
 import { beginLog, logTurn } from "../support/logged-run.ts";
 import { connect } from "./support/connect.ts";
@@ -99,7 +98,7 @@ test("a result that is too long keeps its shape, and can be read whole in parts"
 
   const { call, refusal } = await connect({ settings });
   const page = await call("run_events", { type: "question", limit: 25 });
-  expect(JSON.stringify(page).length).toBeLessThan(MAX_RESULT_CHARS);
+  expect(JSON.stringify(page).length).toBeLessThan(50_000);
   expect(page.items).toHaveLength(25);
   let whole = "";
   for (let offset = 0; offset !== null; ) {

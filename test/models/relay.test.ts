@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { fileList, prompt, section } from "../../src/agents/prompts/sections.ts";
+import { partsOf } from "../../src/models/prompt-parts.ts";
 import { answerTurn, type NextTurnOptions, nextTurn } from "../../src/models/relay.ts";
 import { startModelRun } from "../support/model-run.ts";
 import { call } from "../support/scripted-model.ts";
@@ -39,6 +41,48 @@ test("an agent answers each turn, and sees only what is new", async () => {
     agent: "scripted",
     usage: { costUsd: null, estimated: true },
   });
+});
+
+test("a named agent is sent no section, file or tool twice, and another agent is sent them all", async () => {
+  const run = relayRun();
+  const long = (word: string) => `${word} `.repeat(60).trim();
+  const [vision, notes, code] = [section("The vision", long("recipes")), section("Notes", long("careful")), long("//")];
+  const first = run.talk({ instructions: notes, prompt: prompt(vision, section("The task", long("list"))) });
+  await run.next();
+  run.answer(FIRST, call("write_file", { path: "a.js", content: code }));
+  const seen = `(The same as in turn ${FIRST}.)`;
+  expect(await run.next({ agent: "scripted" })).toEqual({
+    key: "engineer/api/1/2",
+    role: "engineer",
+    instructions: seen,
+    tools: ["save", "finish"].map((name) => ({ name, description: seen, inputSchema: {} })),
+    messages: [
+      { role: "user", text: expect.stringContaining(`goes on from turn ${FIRST}`) },
+      { role: "tool", name: "write_file", text: expect.stringContaining("no tool") },
+    ],
+  });
+  run.answer("engineer/api/1/2", call("finish"));
+  await first;
+
+  const unseen = [section("The task", long("search")), fileList({ "b.js": code })];
+  const whole = prompt(vision, ...unseen, fileList({ "a.js": code }));
+  const second = run.talk({ task: "search", prompt: whole });
+  const written = fileList({ "a.js": `(As you wrote it in turn ${FIRST}.)` });
+  expect((await run.next({ agent: "scripted" }))?.messages).toEqual([
+    { role: "user", text: prompt(section("The vision", seen), ...unseen, written) },
+  ]);
+  expect((await run.next({ agent: "another" }))?.messages).toEqual([{ role: "user", text: whole }]);
+  run.answer("engineer/search/1/1", call("finish"));
+  await second;
+});
+
+test("a prompt's parts join up to it, and a heading inside a file starts none", () => {
+  const file = fileList({ "a.md": "# Title\n## Part" });
+  const pieces = ["## One\n", file, "\n", "text", "<work>\n", "</file>", '<file path="open">\n'];
+  for (const a of pieces) {
+    for (const b of pieces) for (const c of pieces) expect(partsOf(a + b + c).join("")).toBe(a + b + c);
+  }
+  expect(partsOf(`## One\n${file}\n## Two\n`)).toEqual(["## One\n", file, "\n", "## Two\n"]);
 });
 
 test("turns come oldest first, by role, and not once they have an answer", async () => {

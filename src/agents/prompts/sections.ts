@@ -1,4 +1,5 @@
 import type { Requirement } from "../../domain/plan.ts";
+import { fileBlock } from "../../domain/prompt.ts";
 import type { Files } from "../../domain/spec.ts";
 import type { Sentence } from "../../domain/vision.ts";
 
@@ -44,7 +45,7 @@ export function itemised(artifact: Record<string, unknown>): string {
 
 export const fileList = (files: Files): string =>
   Object.entries(files)
-    .map(([path, text]) => `<file path=${JSON.stringify(path)}>\n${text.trimEnd()}\n</file>`)
+    .map(([path, text]) => fileBlock(path, text))
     .join("\n");
 
 /** Takes files, in order, while they fit. The rest are only named. */

@@ -6,8 +6,13 @@ import { ROLES, type Turn } from "../../domain/turn.ts";
 import { writeWhole } from "../../store/files/disk.ts";
 import { followRun, readRun } from "../../store/runs/runs.ts";
 import { defineOperation } from "../define.ts";
-import { latestRunInput, runIdInput, waitInput } from "../schemas.ts";
+import { latestRunInput, MAX_WAIT_SECONDS, runIdInput } from "../schemas.ts";
 import { runView, runViewSchema } from "../views/run-view.ts";
+
+/** A build's checks can take minutes, and an agent pays for each time that it asks. */
+const LONGEST_WAIT_SECONDS = 600;
+
+const agentInput = z.string().min(1).max(100).optional();
 
 const answerShape = {
   text: z.string().optional(),
@@ -47,16 +52,19 @@ export const relayOperations = {
         .describe(
           "The key of a turn that you have read. What it showed is left out: empty instructions or tools are the same as there",
         ),
-      waitSeconds: waitInput,
+      agent: agentInput.describe(
+        "The name under which you answer. Each section that you have read or written in this run gives way to a line that says where. It does more than since",
+      ),
+      waitSeconds: z.number().min(0).max(LONGEST_WAIT_SECONDS).default(MAX_WAIT_SECONDS),
     }),
     output: z.object({ run: runViewSchema, turn: turnSchema.nullable() }),
     caller: "anyone",
     readOnly: true,
     destructive: false,
-    async run({ runId, role, since, waitSeconds }, { settings, signal }) {
+    async run({ runId, waitSeconds, ...choices }, { settings, signal }) {
       const { nextTurn } = await import("../../models/relay.ts");
       const { record, refresh } = followRun(settings, runId);
-      const turn = await nextTurn(settings, record.id, { role, since, waitMs: waitSeconds * 1000, signal });
+      const turn = await nextTurn(settings, record.id, { ...choices, waitMs: waitSeconds * 1000, signal });
       refresh();
       return { run: runView(record, settings), turn };
     },
@@ -72,7 +80,7 @@ export const relayOperations = {
       key: z.string().min(1),
       // The relay checks the shape itself, and explains a wrong one to the model.
       answer: z.unknown().meta(z.toJSONSchema(z.object(answerShape), { target: "openapi-3.0" })),
-      agent: z.string().min(1).max(100).optional().describe("A name for whoever answers, shown in the report"),
+      agent: agentInput.describe("A name for whoever answers, shown in the report"),
     }),
     output: z.object({ runId: z.string(), key: z.string(), accepted: z.literal(true) }),
     caller: "anyone",

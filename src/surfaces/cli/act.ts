@@ -19,5 +19,5 @@ function numberOption(expected: string, accepts: (value: number) => boolean): (t
 export const dollarsOption = numberOption("an amount in dollars above 0, like 2.50", (value) => value > 0);
 export const countOption = numberOption("a whole number above 0", (value) => Number.isSafeInteger(value) && value > 0);
 export const portOption = numberOption("a port from 0 to 65535", (value) => Number.isInteger(value) && value <= 65535);
-export const secondsOption = numberOption("a number of seconds from 0 to 50", (value) => value <= 50);
+export const secondsOption = numberOption("a number of seconds from 0 to 600", (value) => value <= 600);
 export const repeatedOption = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -8,13 +8,12 @@ import { shortPath } from "../../operations/views/command-line.ts";
 import { type Act, secondsOption } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { Invocation, Terminal } from "./invocation.ts";
-import { renderNoTurn, renderTurn } from "./render/turn.ts";
+import { renderNoTurn, renderTurn, type TurnChoices } from "./render/turn.ts";
 import { mark, plural } from "./render/words.ts";
 
-type NextFlags = { role?: string; since?: string; wait?: number };
-
-async function next(cli: Invocation, runId: string | undefined, { wait, ...choices }: NextFlags): Promise<number> {
-  cli.show(await cli.call("turn_next", { ...choices, runId, waitSeconds: wait }), ({ run, turn }, look) =>
+async function next(cli: Invocation, runId: string | undefined, choices: TurnChoices): Promise<number> {
+  const { wait, ...filters } = choices;
+  cli.show(await cli.call("turn_next", { ...filters, runId, waitSeconds: wait }), ({ run, turn }, look) =>
     turn ? renderTurn(run, turn, choices, look) : renderNoTurn(run, choices, look),
   );
   return EXIT.done;
@@ -72,8 +71,9 @@ export function addRelayCommands(program: Command, act: Act): void {
     .description("wait for the next turn, and print it with how to answer")
     .argument("[run]", "the run's id (default: the latest)")
     .option("--role <roles>", "only these roles' turns, joined by commas; builder is engineer and designer")
+    .option("--agent <name>", "leave out every section that this agent has seen in the turns that it answered")
     .option("--since <key>", "leave out what this turn already showed")
-    .option("--wait <seconds>", "how long to wait (default: 50)", secondsOption)
+    .option("--wait <seconds>", "how long to wait, up to 600 (default: 50)", secondsOption)
     .action(act(next));
   turn
     .command("answer")
@@ -81,7 +81,10 @@ export function addRelayCommands(program: Command, act: Act): void {
     .argument("<run>", "the run's id")
     .argument("<key>", "the turn's key")
     .requiredOption("--file <file>", "the answer as JSON; - reads standard input")
-    .option("--agent <name>", "who answers, so that the report can say whether builder and judge differed")
+    .option(
+      "--agent <name>",
+      "who answers: a judge is calibrated once under its name, and the report says if it also built",
+    )
     .action(act(answer));
   program
     .command("record")

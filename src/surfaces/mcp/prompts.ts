@@ -19,8 +19,8 @@ const RELAY_LOOP = `You will be the model behind a Workerwright build. The facto
    - Several calls may go in one answer. They run in order.
    - turn_answer only says that the answer was taken. What the calls did, and any refusal, comes in that task's next turn. Mend what it names. Work that is accepted gets no further turn.
    - Do a turn's work only through its tools. Do not read or write the app's files or the run's log in any other way: some scenarios may be hidden from builders on purpose.
-4. Call turn_next again with since set to the key of the turn that you have just read. What that turn showed is left out: empty instructions or tools mean "the same as there". Leave since out if you no longer have that turn.
-5. Tasks run side by side, so turns of different tasks can alternate. A key reads role/task/attempt/step. When you come back to a task, its earlier messages are shown again.
+4. Call turn_next again, with the same name as agent. Whatever you have read or written in this run gives way to a line that names the turn. Leave agent out if you no longer have those turns.
+5. Tasks run side by side, so turns of different tasks can alternate. A key reads role/task/attempt/step.
 6. If there is no turn and run.status is "running", the factory is running its checks: call turn_next again. On any other status the loop is over, and \`next\` says what to do. "ready" means built and proven.
 
 A result with a \`clipped\` field was cut short. Read all of it with result_read before you answer.

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { FactoryError } from "../../domain/errors.ts";
 import { isObject } from "../../domain/json.ts";
 
-/** About 17,000 tokens, which is under what the common hosts accept from one call. */
-export const MAX_RESULT_CHARS = 60_000;
+/** Some hosts are said to put a result of over 50,000 characters in a file, where the model does not see it. */
+const MAX_RESULT_CHARS = 49_000;
 /** Escaping can double a part's length when it is put into a result. */
-export const PART_CHARS = 29_000;
+export const PART_CHARS = 24_000;
 
 const OUTLINE_CHARS = 12_000;
 const RESULTS_KEPT = 20;

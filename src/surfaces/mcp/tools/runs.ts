@@ -42,7 +42,7 @@ function afterTurnNext(run: RunView, turn: Turn | null, role: unknown): string {
     return (
       `You are the ${turn.role}. Do as turn.instructions and turn.messages say, by calling turn_answer with ` +
       `{"runId": "${run.id}", "key": "${turn.key}", "agent": YOUR_NAME, "answer": {"toolCalls": [{"name": ONE_OF_turn.tools, "input": {…}}]}}. ` +
-      `Then call turn_next with "since": "${turn.key}".`
+      `Then call turn_next with the same "agent", and what you have seen is not sent again.`
     );
   }
   if (run.status !== "running" || !Object.values(run.models).includes("relay")) return run.next;
