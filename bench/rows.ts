@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isCalibration } from "../src/agents/exemplars.ts";
 import type { Journal, RunRecord } from "../src/domain/journal.ts";
 import { packagePath } from "../src/domain/package-root.ts";
 import { openProver } from "../src/proof/prover.ts";
@@ -109,7 +110,7 @@ function turnsOnCriticalPath({ events }: RunRecord): number {
   let stretches = 0;
   for (const event of events) {
     if (event.type === "turn.answered") open.delete(event.key);
-    if (event.type !== "turn.asked" || event.task.startsWith("exemplar-")) continue;
+    if (event.type !== "turn.asked" || isCalibration(event.task)) continue;
     if (open.size === 0) stretches += 1;
     open.add(event.key);
   }

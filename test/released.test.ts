@@ -23,7 +23,8 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
   });
 
   test("its recording replays", async () => {
-    const replayed = await openProject().json(
+    const project = openProject();
+    const replayed = await project.json(
       "build",
       from("wall.md"),
       "--no-browser",
@@ -31,6 +32,7 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
       `replay:${from("wall.jsonl")}`,
     );
     expect(replayed).toMatchObject({ code: 0, value: { status: "ready" } });
+    expect((await project.run("report")).stdout).toMatch(/its recording, predates\n.*Calibration in two turns/);
   });
 
   test("its app verifies, and its snapshot restores", async () => {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { describeFindings, type Finding } from "../domain/finding.ts";
 import type { Journal } from "../domain/journal.ts";
-import { MAX_FILE_CHARS } from "../rules/code/content-policy.ts";
+import type { AppSpec } from "../domain/spec.ts";
 import {
   type Grant,
   judgeOwnership,
@@ -13,20 +13,21 @@ import {
   READS_BEFORE_WRITING,
 } from "../rules/code/write-policy.ts";
 import { realAppPath, visibleFiles } from "./app-folder.ts";
+import { type Readable, readFile, readingTools, searchFiles } from "./code-readers.ts";
+import { lookUpTool } from "./look-up.ts";
 import { type AgentTool, agentTool, type ToolResult } from "./types.ts";
 
 export type FileToolOptions = Omit<Grant, "readsLeft"> & {
   journal: Pick<Journal, "append" | "put">;
   dir: string;
   attempt: number;
-  /** False withdraws read_file and search_files. */
+  /** What look_up gives. It must hold no hidden scenario. */
+  spec?: AppSpec;
+  /** False withdraws read_file, search_files and look_up. */
   reading: boolean;
 };
 
 export type FileTools = { tools: AgentTool[]; close(): void };
-
-const MAX_MATCHES = 40;
-const MAX_MATCH_CHARS = 200;
 
 const ok = (text: string): ToolResult => ({ verdict: "ok", text });
 const error = (text: string): ToolResult => ({ verdict: "error", text });
@@ -58,33 +59,11 @@ export function createFileTools(options: FileToolOptions): FileTools {
     return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : undefined;
   }
 
-  function spendRead(): void {
+  const readable: Readable = { paths: () => visibleFiles(dir), textOf: contentOf };
+
+  function spendingRead<Result>(result: Result): Result {
     if (grant) grant.readsLeft -= 1;
-  }
-
-  function read(path: string): ToolResult {
-    spendRead();
-    const content = contentOf(path);
-    if (content === undefined) return error(`There is no file ${path}. The app holds: ${visibleFiles(dir).join(", ")}`);
-    if (content.includes("\0")) return error(`${path} is not text.`);
-    if (content.length <= MAX_FILE_CHARS) return ok(content || "(empty file)");
-    return ok(`${content.slice(0, MAX_FILE_CHARS)}\n(cut short; use search_files for the rest)`);
-  }
-
-  function search(text: string): ToolResult {
-    spendRead();
-    const needle = text.toLowerCase();
-    const matches = visibleFiles(dir).flatMap((path) => {
-      const content = contentOf(path) ?? "";
-      if (content.includes("\0")) return [];
-      return content.split("\n").flatMap((line, index) => {
-        const at = line.toLowerCase().indexOf(needle);
-        const from = Math.max(0, at - MAX_MATCH_CHARS / 2);
-        return at < 0 ? [] : `${path}:${index + 1}: ${line.slice(from, from + MAX_MATCH_CHARS).trim()}`;
-      });
-    });
-    const more = matches.length > MAX_MATCHES ? [`(${matches.length - MAX_MATCHES} more; search for longer text)`] : [];
-    return ok([...matches.slice(0, MAX_MATCHES), ...more].join("\n") || "No line contains that text.");
+    return result;
   }
 
   function change(tool: string, path: string, after: string | null): ToolResult {
@@ -121,18 +100,11 @@ export function createFileTools(options: FileToolOptions): FileTools {
 
   const path = z.string();
   const readers = [
-    agentTool({
-      name: "read_file",
-      description: "Read a file of the app.",
-      input: z.object({ path }),
-      run: (input) => atPath("read_file", input.path, judgeRead, read),
-    }),
-    agentTool({
-      name: "search_files",
-      description: "Find lines holding this plain text.",
-      input: z.object({ text: z.string().min(1) }),
-      run: (input) => refusal("search_files", judgeSearch(grant)) ?? search(input.text),
-    }),
+    ...readingTools(
+      (asked) => atPath("read_file", asked, judgeRead, (real) => spendingRead(readFile(readable, real))),
+      (text) => refusal("search_files", judgeSearch(grant)) ?? spendingRead(searchFiles(readable, text)),
+    ),
+    lookUpTool(options.spec, () => refusal("look_up", judgeSearch(grant)) ?? spendingRead(undefined)),
   ];
   const writers = [
     agentTool({

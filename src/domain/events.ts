@@ -8,7 +8,7 @@ import type { Judgement, ReviewItem, SabotageResult, ScenarioResult, TrajectoryC
 import type { AmendmentNote, Tree, TreeChanges } from "./spec.ts";
 import type { Role, Usage } from "./turn.ts";
 
-export const LOG_FORMAT = 1;
+export const LOG_FORMAT = 2;
 
 /** The hash of a body kept beside the log. The type parameter says what its JSON holds. */
 export type BlobRef<_Content = string> = string;
@@ -72,7 +72,7 @@ export type EventBody =
   | DeployEvent
   | {
       type: "run.started";
-      format: typeof LOG_FORMAT;
+      format: number;
       id: string;
       /** A `deploy` run ships or rolls back an app that exists. An `eval` run only asks a model. */
       kind: "build" | "deploy" | "eval";
@@ -80,6 +80,8 @@ export type EventBody =
       appDir: string;
       seed: string;
       settings: RunSettings;
+      /** See `FEATURES`. A log of format 1 has none. */
+      features?: string[];
       rewoundFrom?: { run: string; task: string };
     }
   /** `refill` gives parked work a fresh budget. */
@@ -135,7 +137,9 @@ export type EventBody =
       good: number | null;
       bad: number | null;
       passed: boolean;
+      /** Remembered from an earlier run: of this `agent`, where the judge is the relay. */
       cached: boolean;
+      agent?: string;
     }
   | ({ type: "judge.scored"; judgement: Judgement } & Place)
   /** Logged again, with the same number, when an interrupted attempt starts over from its logged answers. */
@@ -193,7 +197,7 @@ export type EventBody =
     }
   | { type: "task.parked"; task: string; cause: Fault; findings: Finding[] }
   | { type: "sabotage.ran"; round: number; results: SabotageResult[] }
-  | { type: "review.ran"; round: number; digest: string; items: ReviewItem[] }
+  | { type: "review.ran"; round: number; digest: string; items: ReviewItem[]; defects?: string[] }
   | {
       type: "release.checked";
       round: number;

@@ -1,5 +1,6 @@
 /** What a piece of work is: a stage's artifact, a task of the plan, or a job that code made beside them. */
-export type JobKind = "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "repair" | "sabotage" | "review";
+export type JobKind =
+  "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "mend" | "repair" | "sabotage" | "review";
 
 /** `owner` is the job in whose turn its results apply: itself, or the one that caused it. */
 export type JobRef = { id: string; kind: JobKind; owner: string };
@@ -21,6 +22,7 @@ export const jobs = {
   task: (id: string) => own("task", id),
   ruling: (cause: JobRef, attempt: number) => causedBy("ruling", cause, attempt),
   fix: (cause: JobRef, attempt: number) => causedBy("fix", cause, attempt),
+  mend: (cause: JobRef, attempt: number) => causedBy("mend", cause, attempt),
   repair: (round: number, role: string) => own("repair", `repair-${round}-${role}`),
   sabotage: (round: number) => own("sabotage", `sabotage-${round}`),
   review: (round: number) => own("review", `review-${round}`),

@@ -78,6 +78,9 @@ export type ReviewItem = {
 
 export type TrajectoryCheck = { id: string; passed: boolean; gatesRelease: boolean; findings: Finding[] };
 
+/** A concrete fault that failed no gate. `serious`: a user would get a wrong result, lose data or be put at risk. */
+export type Defect = { text: string; serious: boolean };
+
 export type Judgement = {
   rubric: string;
   passed: boolean;
@@ -86,4 +89,7 @@ export type Judgement = {
   gates: { id: string; passed: boolean; evidence: string }[];
   dimensions: { id: string; score: number; evidence: string }[];
   findings: Finding[];
+  defects?: Defect[];
+  /** Of a mend: the numbers, from 1, of the earlier defects that the judge finds mended. */
+  mended?: number[];
 };

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { createConverse } from "../agents/converse.ts";
+import { scoreExemplars } from "../agents/exemplars.ts";
 import { loadRubrics } from "../agents/rubrics.ts";
 import { rubricScorer } from "../agents/scorers/rubric-scorer.ts";
-import { scoreExemplars } from "../agents/scoring.ts";
 import type { Converse } from "../agents/types.ts";
 import { allEnded } from "../domain/all-ended.ts";
 import type { Fault } from "../domain/errors.ts";

@@ -3,14 +3,13 @@ import type { Settings } from "../domain/settings.ts";
 import type { Usage } from "../domain/turn.ts";
 import { spendOf } from "../rules/spend.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
-import { CACHE_AGENT, createAnswerCache } from "./answer-cache.ts";
 import { createLedger } from "./ledger.ts";
 import { relaySource } from "./relay-inbox.ts";
 import { replaySource } from "./replay.ts";
 import { describeSource, recordingOf } from "./spec.ts";
 import { textOf, turnOf } from "./turn-text.ts";
 import type { Reply, Source, SourceAnswer, TurnRequest } from "./types.ts";
-import { nothingSpent, usageOf, worstCaseOf } from "./usage.ts";
+import { usageOf, worstCaseOf } from "./usage.ts";
 
 export type PortOptions = { journal: Journal; settings: Settings; signal: AbortSignal };
 
@@ -20,7 +19,6 @@ export type ModelPort = (request: TurnRequest) => Promise<Reply>;
 export function createModelPort({ journal, settings, signal }: PortOptions): ModelPort {
   const redact = redactorFor(settings, journal.run.started.appDir);
   const ledger = createLedger(journal, signal);
-  const cacheEntry = createAnswerCache(settings.home, journal);
   const sources = new Map<string, Promise<Source>>();
   const asking = new Map<string, Promise<Reply>>();
 
@@ -54,19 +52,13 @@ export function createModelPort({ journal, settings, signal }: PortOptions): Mod
     sources.set(model, opening);
     const source = await opening;
 
-    const entry = cacheEntry(source, request);
-    const cached = entry?.read();
-    if (cached) return logAsked(request, model)({ reply: cached, agent: CACHE_AGENT }, nothingSpent(source));
-
     const reservation = await ledger.reserve(worstCaseOf(source, request), source.maxOutputTokens);
     try {
       const logAnswered = logAsked(request, model);
       const answer = await source.ask(request, reservation.outputTokens);
       const usage = usageOf(source, request, answer);
       if (source.unmetered) reservation.assertRoomFor(spendOf(usage));
-      const reply = logAnswered(answer, usage);
-      entry?.write(reply);
-      return reply;
+      return logAnswered(answer, usage);
     } finally {
       reservation.release();
     }

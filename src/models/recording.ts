@@ -3,6 +3,7 @@ import { win32 } from "node:path";
 import { z } from "zod";
 import { FactoryError, messageOf } from "../domain/errors.ts";
 import type { EventOf } from "../domain/events.ts";
+import { ALL_FEATURES, type Feature, hasFeature } from "../domain/features.ts";
 import type { RunRecord } from "../domain/journal.ts";
 import { nestsTooDeep, parseJson } from "../domain/json.ts";
 import type { Settings } from "../domain/settings.ts";
@@ -12,15 +13,25 @@ import { answerOf, answerSchema } from "./answer.ts";
 import { describeSource } from "./spec.ts";
 import type { Reply } from "./types.ts";
 
-const RECORDING_FORMAT = 1;
+const RECORDING_FORMAT = 2;
+
+/** By rubric, the judge's scores for its exemplars. */
+export const exemplarScoresSchema = z.record(
+  z.string(),
+  z.object({ good: z.number().nullable(), bad: z.number().nullable() }),
+);
+export type ExemplarScores = z.output<typeof exemplarScoresSchema>;
 
 const headerSchema = z.object({
-  format: z.literal(RECORDING_FORMAT),
+  format: z.literal([1, RECORDING_FORMAT]),
   seed: z.string(),
   /** Empty for a run that read no vision. */
   visionDigest: z.string(),
   /** Who answered, by role. */
   models: z.record(z.string(), z.array(z.string())).default({}),
+  features: z.array(z.string()).default([]),
+  /** A calibration that the run took from an earlier one, and so has no turns for. */
+  remembered: exemplarScoresSchema.optional(),
 });
 
 const turnSchema = z.object({
@@ -35,6 +46,10 @@ export type RecordingHeader = z.output<typeof headerSchema>;
 export type RecordedTurn = z.output<typeof turnSchema>;
 
 export const readRecordingHeader = (file: string): RecordingHeader => parseHeader(file, linesOf(file));
+
+/** A run that replays these recordings can have only the features that all of them were made with. */
+export const featuresOf = (files: readonly string[]): Feature[] =>
+  ALL_FEATURES.filter((feature) => files.every((file) => readRecordingHeader(file).features.includes(feature)));
 
 export function readRecordedTurns(file: string): Map<string, RecordedTurn> {
   const lines = linesOf(file);
@@ -77,9 +92,18 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
     seed: record.run.started.seed,
     visionDigest: record.run.vision?.digest ?? "",
     models,
+    features: record.run.started.features ?? [],
+    remembered: rememberedBy(record),
   };
   const redact = redactorFor(settings, record.run.started.appDir);
   return [header, ...turns].map((line) => `${redactedJson(line, redact)}\n`).join("");
+}
+
+function rememberedBy({ run }: RunRecord): ExemplarScores | undefined {
+  // Without that feature, a calibration from an earlier run was logged as turns.
+  if (!hasFeature(run, "joint_calibration") || !run.calibrations[0]?.cached) return undefined;
+  const remembered = run.calibrations.filter(({ cached }) => cached);
+  return Object.fromEntries(remembered.map(({ rubric, good, bad }) => [rubric, { good, bad }]));
 }
 
 const keyOrder = new Intl.Collator("en", { numeric: true });

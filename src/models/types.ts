@@ -45,8 +45,6 @@ export type SourceAnswer = {
 export type Source = {
   price?: Price;
   maxOutputTokens: number;
-  /** Names the model and its server. Absent where answers must not be cached. */
-  identity?: string;
   /** The source ignores the output allowance, and keeps an answer that the cap has no room for. */
   unmetered: boolean;
   ask(request: TurnRequest, outputTokens: number): Promise<SourceAnswer>;

@@ -33,11 +33,3 @@ export function usageOf({ price }: Source, request: TurnRequest, answer: SourceA
     estimated: !reported,
   };
 }
-
-export const nothingSpent = ({ price }: Source): Usage => ({
-  inputTokens: 0,
-  outputTokens: 0,
-  cachedTokens: 0,
-  costUsd: price ? 0 : null,
-  estimated: false,
-});

@@ -8,8 +8,11 @@ const MIN_EVIDENCE_CHARS = 10;
 
 /** Not strict: a total or a verdict that the judge adds is dropped unread. Evidence comes first, as reasons should. */
 export const scoresSchema = z.object({
+  rubric: z.string().optional().describe("Its name, when several are shown"),
   gates: z.array(z.object({ id: z.string(), evidence: z.string(), passed: z.boolean() })),
   dimensions: z.array(z.object({ id: z.string(), evidence: z.string(), score: z.number().min(1).max(5) })),
+  defects: z.array(z.object({ text: z.string().trim().min(1), serious: z.boolean() })).optional(),
+  mended: z.array(z.number()).optional().describe("Only where numbered defects were to be mended"),
 });
 
 /** Why a judge's answer cannot be added up. Ids that the rubric lacks are no fault: they are ignored. */
@@ -59,13 +62,21 @@ export function aggregate(rubric: Rubric, answer: unknown): Judgement {
         hint: `Aim for this: ${rule.anchors[given.score < 3 ? 3 : 5]}`,
       }),
     );
+  const passed = failedGates.length === 0 && score >= rubric.passMark;
+  const { defects = [], mended = [] } = scores;
+  // Work that goes back anyway is told its defects with the rest.
+  const named = (passed ? [] : defects).map(
+    ({ text }): Finding => ({ code: "defect_named", message: `${rubric.name}: ${text}`, hint: "Mend this too." }),
+  );
   return {
     rubric: rubric.name,
-    passed: failedGates.length === 0 && score >= rubric.passMark,
+    passed,
     score,
     gates: gates.map(({ given }) => given),
     dimensions: dimensions.map(({ given }) => given),
-    findings: [...failedGates, ...weakDimensions],
+    findings: [...failedGates, ...weakDimensions, ...named],
+    ...(defects.length > 0 && { defects }),
+    ...(mended.length > 0 && { mended }),
   };
 }
 

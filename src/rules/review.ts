@@ -14,6 +14,7 @@ export const reviewSchema = z.strictObject({
       evidence: z.array(z.strictObject({ file: text, quote: text.describe("A line or so, copied exactly") })),
     }),
   ),
+  defects: z.array(text).optional().describe("Concrete faults too small to fail a subject, for the owner's report"),
 });
 
 const withoutSpace = (source: string): string => source.replace(/\s+/g, "");

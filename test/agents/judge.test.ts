@@ -1,14 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { createConverse } from "../../src/agents/converse.ts";
-import { createJudge, type Judge } from "../../src/agents/judge.ts";
 import { loadRubrics } from "../../src/agents/rubrics.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { aggregate } from "../../src/rules/aggregate.ts";
 import { exemplarOf, type Rubric, sampleDigest } from "../../src/rules/rubric.ts";
-import { type ModelRun, scratchFolder, startModelRun, startScriptedRun } from "../support/model-run.ts";
-import { marks, scriptedJudge } from "../support/scripted-judge.ts";
+import { judgeOf, scratchFolder, startScriptedRun } from "../support/model-run.ts";
+import { isCalibration, marks, scriptedJudge } from "../support/scripted-judge.ts";
 import { call, type Script, type ScriptedAnswer } from "../support/scripted-model.ts";
 
 const planRubric = loadRubrics(packagePath()).find(({ name }) => name === "plan") as Rubric;
@@ -25,14 +23,11 @@ const scored = (score: unknown) => planRubric.dimensions.map(({ id }) => ({ id, 
 const dimensions = scored(5);
 const submit = (input: unknown): ScriptedAnswer => call("submit_scores", input);
 
-const judgeOf = ({ journal, settings, controller }: ModelRun): Judge =>
-  createJudge({ journal, settings, converse: createConverse({ journal, settings, signal: controller.signal }) });
-
 /** A judge that passes its calibration, and then answers as the script says. */
 const calibrated =
   (script: Script): Script =>
   (request) =>
-    request.task.startsWith("exemplar-") ? scriptedJudge(request) : script(request);
+    isCalibration(request.task) ? scriptedJudge(request) : script(request);
 
 function writeRubric(cwd: string, name: string, changes: Record<string, unknown>): void {
   mkdirSync(join(cwd, "rubrics"), { recursive: true });
@@ -110,6 +105,16 @@ describe("what the judge returns", () => {
     expect(run.events("judge.scored")).toMatchObject([{ task: "plan", attempt: 1, judgement }]);
   });
 
+  test("its defects are kept with work that passes, and sent back with work that fails", async () => {
+    const defects = [{ text: "R2 loses the last recipe.", serious: false }];
+    const run = await startScriptedRun(
+      calibrated(({ attempt }) => submit({ gates, dimensions: scored(attempt * 2), defects })),
+    );
+    const judge = judgeOf(run);
+    expect((await judge.grade(work)).findings.at(-1)?.message).toContain("R2 loses the last recipe.");
+    expect(await judge.grade({ ...work, attempt: 2 })).toMatchObject({ passed: true, findings: [], defects });
+  });
+
   test("a provider that is down is unavailable, and says nothing of the work", async () => {
     const run = await startScriptedRun(calibrated(() => ({ status: 503, body: { error: { message: "Down." } } })));
     await expect(judgeOf(run).grade(work)).rejects.toMatchObject({ kind: "unavailable" });
@@ -117,75 +122,14 @@ describe("what the judge returns", () => {
   });
 });
 
-describe("calibration", () => {
-  test.each([5, 1])("a judge that gives everything a %i is refused before it grades any work", async (score) => {
-    const run = await startScriptedRun((request) => marks(request, score));
-    const refusal = {
-      kind: "unavailable",
-      code: "judge_uncalibrated",
-      message: expect.stringContaining("plan rubric"),
-    };
-    await expect(judgeOf(run).grade(work)).rejects.toMatchObject(refusal);
-    expect(run.model.requests.map(({ task }) => task.split("-")[0])).toEqual(["exemplar", "exemplar"]);
-    expect(run.events("judge.calibrated")).toMatchObject([{ good: score, bad: score, passed: false }]);
-  });
-
-  test("the right order is not enough without the margin", async () => {
-    const bad = `exemplar-${sampleDigest(planRubric, exemplarOf(planRubric, "bad"))}`;
-    const run = await startScriptedRun((request) => marks(request, request.task === bad ? 2.5 : 3));
-    await expect(judgeOf(run).calibrate("plan")).rejects.toThrow("less than 1 apart");
-  });
-
-  test("happens once under concurrent grades, blind, with both exemplars in flight together", async () => {
-    const both = Promise.withResolvers<void>();
-    let waiting = 0;
-    const run = await startScriptedRun(async (request) => {
-      if (++waiting === 2) both.resolve();
-      await both.promise;
-      return scriptedJudge(request);
-    });
-    const judge = judgeOf(run);
-    await Promise.all([judge.calibrate("plan"), judge.grade(work), judge.grade({ ...work, attempt: 2 })]);
-    expect(run.events("judge.calibrated")).toMatchObject([
-      { rubric: "plan", good: 5, bad: 1, passed: true, cached: false },
-    ]);
-    expect(run.model.requests).toHaveLength(4);
-    const frames = run.model.requests.map(
-      ({ instructions, prompt }) => instructions + prompt.replace(/<asked>\n.*<\/work>/s, ""),
-    );
-    expect(new Set(frames).size).toBe(1);
-  });
-
-  test("is kept for a resumed run, and cached for the next", async () => {
-    const run = await startScriptedRun(scriptedJudge);
-    await judgeOf(run).calibrate("plan");
-    const resumed = run.resume();
-    await judgeOf(resumed).calibrate("plan");
-    expect(resumed.events("judge.calibrated")).toHaveLength(1);
-    resumed.journal.close();
-    const next = startModelRun(run.model.env, {}, run.settings.cwd);
-    await judgeOf(next).calibrate("plan");
-    expect(next.events("judge.calibrated")).toMatchObject([{ passed: true, cached: true }]);
-    expect(run.model.requests).toHaveLength(2);
-  });
-
-  test("is asked anew on a resume after it failed", async () => {
-    const run = await startScriptedRun((request) =>
-      request.attempt === 1 ? marks(request, 5) : scriptedJudge(request),
-    );
-    await expect(judgeOf(run).calibrate("plan")).rejects.toThrow();
-    expect(await judgeOf(run.resume({ model: "local/stronger" })).grade(work)).toMatchObject({ passed: true });
-  });
-
-  test("keeps its keys when a rubric is reworded", () => {
-    const reworded = {
-      ...planRubric,
-      about: "Other words.",
-      gates: planRubric.gates.map((gate) => ({ ...gate, failsWhen: "never." })),
-    };
-    const sample = exemplarOf(planRubric, "good");
-    expect(sampleDigest(reworded, sample)).toBe(sampleDigest(planRubric, sample));
-  });
+test("a sample keeps its key when its rubric is reworded", () => {
+  const reworded = {
+    ...planRubric,
+    about: "Other words.",
+    gates: planRubric.gates.map((gate) => ({ ...gate, failsWhen: "never." })),
+  };
+  const sample = exemplarOf(planRubric, "good");
+  expect(sampleDigest(reworded, sample)).toBe(sampleDigest(planRubric, sample));
 });
 
 test("work cannot close its own tag", async () => {
@@ -202,22 +146,18 @@ describe("a user's rubrics", () => {
   });
 
   test("an added one is calibrated and graded at its stage, and can fail the work", async () => {
-    const run = await startScriptedRun((request) => {
-      if (!request.prompt.startsWith("# Rubric: house-style")) return scriptedJudge(request);
-      return submit({ gates: [], dimensions: scored(request.prompt.includes("8 seats of one") ? 5 : 1) });
-    });
+    const run = await startScriptedRun(
+      calibrated((request) => marks(request, ({ rubric }) => (rubric === "house-style" ? 1 : 5))),
+    );
     writeRubric(run.settings.cwd, "house-style", { gates: [] });
     const judgement = await judgeOf(run).grade(work);
     expect(judgement).toMatchObject({
       passed: false,
       findings: dimensions.map(() => ({ message: expect.stringContaining("house-style") })),
     });
-    expect(
-      run
-        .events("judge.calibrated")
-        .map(({ rubric }) => rubric)
-        .sort(),
-    ).toEqual(["house-style", "plan"]);
+    expect(run.events("judge.calibrated")).toContainEqual(
+      expect.objectContaining({ rubric: "house-style", passed: true }),
+    );
     expect(run.events("judge.scored")).toHaveLength(2);
   });
 

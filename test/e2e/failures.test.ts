@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openProject } from "../support/cli.ts";
-import { marks } from "../support/scripted-judge.ts";
+import { isCalibration, marks } from "../support/scripted-judge.ts";
 import { type Script, startScriptedModel } from "../support/scripted-model.ts";
 import { scriptedTeam } from "../support/scripted-team.ts";
 import { WALL_VISION } from "../support/wall-app.ts";
@@ -48,7 +48,7 @@ test("a judge that gives everything top marks is refused before it grades any wo
 
   expect([code, value.cause.code]).toEqual([4, "judge_uncalibrated"]);
   expect(value.cause.message).toContain("plan rubric");
-  expect(model.requests.filter(({ role, task }) => role === "judge" && !task.startsWith("exemplar-"))).toEqual([]);
+  expect(model.requests.filter(({ role, task }) => role === "judge" && !isCalibration(task))).toEqual([]);
 });
 
 test.each([

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { readRecordedTurns, readRecordingHeader } from "../../src/models/recording.ts";
 import { openProject } from "../support/cli.ts";
+import { isCalibration, scriptedJudge } from "../support/scripted-judge.ts";
 import { type Tools, toolsOf } from "./support/connect.ts";
 import { cancelRunsAfterTest, http2026, serveHttp, stdio2025 } from "./support/processes.ts";
 
@@ -24,16 +25,19 @@ async function buildByRelay({ call }: Tools, agentOf: (role: string) => string) 
   const recorded = readRecordedTurns(RECORDING);
   const { seed } = readRecordingHeader(RECORDING);
   const { id: runId } = await call("run_start", { vision: "shortlinks.md", model: "relay", seed });
-  let since: string | undefined;
+  let agent: string | undefined;
   for (;;) {
-    const { run, turn } = await call("turn_next", { runId, since });
+    const { run, turn } = await call("turn_next", { runId, agent });
     if (run.status !== "running") return call("run_report", { runId });
     if (!turn) continue;
-    const answer = recorded.get(turn.key)?.answer;
+    // The recording's own calibration is in an older form.
+    const calibrating = isCalibration(turn.key.split("/")[1]);
+    const whole = calibrating && (await call("turn_next", { runId, role: "judge" })).turn;
+    const answer = whole ? scriptedJudge({ prompt: whole.messages[0].text }) : recorded.get(turn.key)?.answer;
     if (!answer)
       throw new Error(`The recording lacks ${turn.key}, which ends: ${JSON.stringify(turn.messages.at(-1))}`);
-    await call("turn_answer", { runId, key: turn.key, answer, agent: agentOf(turn.role) });
-    since = turn.key;
+    agent = agentOf(turn.role);
+    await call("turn_answer", { runId, key: turn.key, answer, agent });
   }
 }
 

@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { agentTool } from "../../src/agents/types.ts";
+import { ALL_FEATURES } from "../../src/domain/features.ts";
 import {
   assertRecordingFits,
   exportRecording,
+  featuresOf,
   readRecordedTurns,
   readRecordingHeader,
 } from "../../src/models/recording.ts";
@@ -35,7 +37,8 @@ describe("a replay", () => {
     await run.talk();
     const models = { engineer: ["local/scripted"] };
     expect(readRecordingHeader(saved(exported(run)))).toEqual({
-      format: 1,
+      format: 2,
+      features: ALL_FEATURES,
       seed: "seed-1",
       visionDigest: "abc",
       models,
@@ -88,6 +91,11 @@ describe("a recording", () => {
     expect(exported(run)).not.toContain("/home/me");
   });
 
+  test("of format 1 has no feature, and a run that mixes recordings has those that they share", () => {
+    const newer = saved('{"format":2,"seed":"s","visionDigest":"d","features":["named_defects"]}');
+    expect([[], [newer], [newer, saved(HEADER)]].map(featuresOf)).toEqual([ALL_FEATURES, ["named_defects"], []]);
+  });
+
   test("may have been saved with a byte-order mark and CRLF", () => {
     expect(readRecordedTurns(saved(`\uFEFF${(HEADER + TURN).replaceAll("\n", "\r\n")}`)).size).toBe(1);
   });
@@ -97,58 +105,10 @@ describe("a recording", () => {
     { name: "that is empty", text: "", code: "recording_damaged" },
     { name: "with a torn line", text: HEADER + TURN.slice(0, 30), code: "recording_damaged" },
     { name: "with a turn twice", text: HEADER + TURN + TURN, code: "recording_damaged" },
-    { name: "of a later format", text: '{"format":2}', code: "recording_too_new" },
+    { name: "of a later format", text: '{"format":3}', code: "recording_too_new" },
     { name: "that is not there", text: undefined, code: "recording_unreadable" },
   ])("$name is refused", ({ text, code }) => {
     const file = text === undefined ? join(scratchFolder(), "none.jsonl") : saved(text);
     expect(() => assertRecordingFits(file, "d")).toThrow(expect.objectContaining({ kind: "input", code }));
-  });
-});
-
-describe("calibration answers", () => {
-  const exemplar = { role: "judge", task: "exemplar-1" } as const;
-  async function calibrated() {
-    const run = await startScriptedRun(() => call("finish"));
-    await Promise.all([run.talk(exemplar), run.talk(exemplar), run.talk()]);
-    expect(run.model.requests.splice(0)).toHaveLength(2);
-    const later = (env = {}) => {
-      run.journal.close();
-      return startModelRun({ ...run.model.env, ...env }, {}, run.settings.cwd);
-    };
-    return { run, later };
-  }
-
-  test("cost nothing in a later run, and are still in its recording", async () => {
-    const { run, later } = await calibrated();
-    const next = later();
-    await next.talk(exemplar);
-    expect(run.model.requests).toEqual([]);
-    expect(next.journal.run.usage).toMatchObject({ turns: 1, inputTokens: 0, outputTokens: 0 });
-    expect((await replayOf(next).talk(exemplar)).kind).toBe("done");
-  });
-
-  test.each([
-    { name: "another model", env: { WORKERWRIGHT_MODEL: "local/other" }, turn: exemplar },
-    { name: "another rubric", env: {}, turn: { ...exemplar, prompt: "Edited." } },
-    { name: "any other task", env: {}, turn: {} },
-  ])("are not used for $name", async ({ env, turn }) => {
-    const { run, later } = await calibrated();
-    await later(env).talk(turn);
-    expect(run.model.requests).toHaveLength(1);
-  });
-
-  test("are forgotten when the calibration fails", async () => {
-    const { run, later } = await calibrated();
-    run.journal.append({
-      type: "judge.calibrated",
-      rubric: "plan",
-      model: "",
-      good: 1,
-      bad: 1,
-      passed: false,
-      cached: false,
-    });
-    await later().talk(exemplar);
-    expect(run.model.requests).toHaveLength(1);
   });
 });

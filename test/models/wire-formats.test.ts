@@ -138,6 +138,16 @@ describe("Anthropic's Messages API", () => {
     expect(usage?.costUsd).toBeCloseTo((100 * 3 + 700 * 0.3 + 200 * 3.75 + 50 * 15) / 1e6, 9);
   });
 
+  test("marks the end of what every task's prompt shares", async () => {
+    const { run, server } = await standIn(spec, [finish]);
+    await run.talk({ prompt: "Recipes.\n\n# In detail\n\nThe list." });
+    expect(server.received[0]?.body.messages).toMatchObject([
+      {
+        content: [{ text: "Recipes.\n", cache_control: { type: "ephemeral" } }, { text: "\n# In detail\n\nThe list." }],
+      },
+    ]);
+  });
+
   test("max_tokens is cut off", () => expectCutOff(spec, stream(events("save", FILE, "max_tokens")), finish));
 
   test("a stream that fails or breaks off is asked again, and its calls never run", async () => {

@@ -100,7 +100,7 @@ test.skipIf(process.platform === "win32")("a write that finds no room leaves a l
 
 test("a newer format is refused", () => {
   const { settings, journal, log } = finishedRun();
-  writeFileSync(log, readFileSync(log, "utf8").replace('"format":1', '"format":2'));
+  writeFileSync(log, readFileSync(log, "utf8").replace('"format":2', '"format":3'));
   for (const open of [readRun, openJournal, verifyLog]) {
     expect(() => open(settings, journal.id)).toThrow(failsWith("log_too_new"));
   }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { createConverse } from "../../src/agents/converse.ts";
+import { createJudge, type Judge } from "../../src/agents/judge.ts";
 import { agentTool, type Conversation, type Ending } from "../../src/agents/types.ts";
 import type { EventOf, RunEvent, RunSettings } from "../../src/domain/events.ts";
 import type { Journal } from "../../src/domain/journal.ts";
@@ -58,6 +59,9 @@ export async function startScriptedRun(
   onTestFinished(model.close);
   return { ...startModelRun({ ...model.env, ...env }, caps), model };
 }
+
+export const judgeOf = ({ journal, settings, controller }: ModelRun): Judge =>
+  createJudge({ journal, settings, converse: createConverse({ journal, settings, signal: controller.signal }) });
 
 function drive(settings: Settings, journal: Journal): ModelRun {
   const controller = new AbortController();

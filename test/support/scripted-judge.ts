@@ -1,24 +1,46 @@
 import { loadRubrics } from "../../src/agents/rubrics.ts";
-import { exemplarOf, sampleDigest } from "../../src/rules/rubric.ts";
-import { call, type ScriptedAnswer, type ScriptedRequest } from "./scripted-model.ts";
+import { exhibitOf } from "../../src/agents/scoring.ts";
+import { exemplarOf } from "../../src/rules/rubric.ts";
+import type { ScriptedAnswer } from "./scripted-model.ts";
 
-const rubrics = loadRubrics(import.meta.dirname);
+export { isCalibration } from "../../src/agents/exemplars.ts";
 
-/** Gives one mark for everything that the prompt's rubric asks. */
+type Prompted = { prompt: string };
+type Piece = { rubric: string; gates: string[]; dimensions: string[]; isBadExemplar: boolean };
+
+const BAD_WORK = loadRubrics(import.meta.dirname).map(
+  (rubric) => exhibitOf(rubric.stage, exemplarOf(rubric, "bad")).work,
+);
+const PIECE = /^# Rubric: (\S+)$(.*?)^<work>\n(.*?)\n<\/work>$/gms;
+
+export const piecesIn = ({ prompt }: Prompted): Piece[] =>
+  [...prompt.matchAll(PIECE)].map(([, rubric, rules, work]) => ({
+    rubric,
+    gates: rules.match(/(?<=^- )\S+(?= fails when)/gm) ?? [],
+    dimensions: rules.match(/(?<=^- )\S+$/gm) ?? [],
+    isBadExemplar: BAD_WORK.includes(work),
+  }));
+
+/** Gives each piece in the prompt one mark, for everything that its rubric asks. `more` joins each call's input. */
 export function marks(
-  { prompt }: ScriptedRequest,
-  score: number,
+  request: Prompted,
+  score: number | ((piece: Piece) => number),
   evidence = "A scripted mark, not a reading.",
+  more: object = {},
 ): ScriptedAnswer {
-  const rubric = rubrics.find(({ name }) => prompt.startsWith(`# Rubric: ${name}\n`));
-  return call("submit_scores", {
-    gates: rubric?.gates.map(({ id }) => ({ id, evidence, passed: true })),
-    dimensions: rubric?.dimensions.map(({ id }) => ({ id, evidence, score })),
+  const inputOf = (piece: Piece) => ({
+    rubric: piece.rubric,
+    gates: piece.gates.map((id) => ({ id, evidence, passed: true })),
+    dimensions: piece.dimensions.map((id) => ({
+      id,
+      evidence,
+      score: typeof score === "number" ? score : score(piece),
+    })),
+    ...more,
   });
+  return { toolCalls: piecesIn(request).map((piece) => ({ name: "submit_scores", input: inputOf(piece) })) };
 }
 
-/** A scripted judge that knows the bad exemplars by their digest and passes everything else. */
-export function scriptedJudge(request: ScriptedRequest): ScriptedAnswer {
-  const bad = rubrics.some((rubric) => request.task === `exemplar-${sampleDigest(rubric, exemplarOf(rubric, "bad"))}`);
-  return marks(request, bad ? 1 : 5);
-}
+/** A scripted judge that knows the bad exemplars by their text and passes everything else. */
+export const scriptedJudge = (request: Prompted): ScriptedAnswer =>
+  marks(request, ({ isBadExemplar }) => (isBadExemplar ? 1 : 5));

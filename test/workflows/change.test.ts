@@ -108,6 +108,9 @@ test("a change keeps old scenarios, hand edits and untouched files, on a clone w
   const failed = await shop.build({ vision: "other.md", name: "wall" });
   expect(endOf(failed)).toMatch(/^stuck: no_progress/);
   expect(readFolder(shop.appDir)).toEqual(before);
+  const architect = shop.asked("architect/blueprint/1/1");
+  expect(architect?.prompt).toMatch(/src\/messages\.js \(\d+ lines; exports pin list/);
+  expect(architect?.tools.map(({ name }) => name)).toContain("read_file");
   expect(shop.asked("tester/scenarios/1/2")?.results[0]).toMatch(/scenario_frozen.*needs-key/);
 
   edit(shop, "public/index.html", "Be kind.", "Be very kind.");

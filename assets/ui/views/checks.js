@@ -1,7 +1,7 @@
-import { words } from "../lib/format.js";
+import { number, plural, words } from "../lib/format.js";
 import { h } from "../lib/h.js";
 import { reviewRow } from "./evidence.js";
-import { bullets, card, checklist, disclosure } from "./parts.js";
+import { bullets, card, checklist, disclosure, facts } from "./parts.js";
 
 const outcome = (passed) => (passed ? "passed" : "failed");
 
@@ -56,6 +56,29 @@ export const amendmentLine = ({ target, ids, task, reason }) =>
 const disputeLine = ({ task, kind, reason, ruling }) =>
   `${task} (${words(kind).toLowerCase()}): ${reason}${ruling ? `\nThe ${ruling.by} ruled: ${ruling.text}` : ""}`;
 
+const defectsCard = ({ defects }) =>
+  defects.length > 0 &&
+  card(
+    "Named defects",
+    h("p.quiet", "Faults in work that passed. A known one is still in the app."),
+    checklist(defects, ({ task, by, text, serious, status }) => [
+      status,
+      text,
+      `${words(status)}${serious ? ", serious" : ""}. The ${by} named it in ${task}.`,
+    ]),
+  );
+
+const trafficLine = ({ turns, read, written, cacheShare }) =>
+  `Read ${number(read)} (${Math.floor(100 * cacheShare)}% cacheable) and wrote ${number(written)}, in ${plural(turns, "turn")}`;
+
+const charactersCard = ({ characters }) =>
+  characters.turns > 0 &&
+  card(
+    "Characters",
+    h("p.quiet", "Cacheable is the share that a provider's prompt cache would hold."),
+    facts([...characters.byRole, { ...characters, role: "all" }].map((each) => [words(each.role), trafficLine(each)])),
+  );
+
 /** The report's findings beyond its requirements and tasks. */
 export function checkCards(report) {
   const { probes, sabotage, trajectory, rehearsal } = report;
@@ -63,6 +86,11 @@ export function checkCards(report) {
   return [
     listCard("Data that this change destroys", rehearsal?.permittedLoss ?? []),
     listCard("Why the earlier code fails on the new schema", rehearsal?.oldCodeBreaks ?? []),
+    defectsCard(report),
+    listCard(
+      "This run, or its recording, predates",
+      report.predates.map(({ text }) => text),
+    ),
     listCard("The judge's independence", [INDEPENDENCE[report.builderWasJudge]].filter(Boolean)),
     listCard("Changes", changeLines(report)),
     listCard("Amendments", report.amendments.map(amendmentLine)),
@@ -92,5 +120,6 @@ export function checkCards(report) {
       check.findings.map(({ message }) => message).join("\n"),
     ]),
     listCard("What a local run cannot prove", report.productionNotes),
+    charactersCard(report),
   ].filter(Boolean);
 }

@@ -2,9 +2,19 @@ import { number, words } from "../lib/format.js";
 import { h } from "../lib/h.js";
 
 const STATES_BY_TONE = {
-  good: ["ready", "deployed", "done", "proven", "passed", "holds", "accepted"],
+  good: ["ready", "deployed", "done", "proven", "passed", "holds", "accepted", "mended"],
   bad: ["stuck", "rejected", "failed", "fails"],
-  warn: ["needs_answer", "needs_approval", "unavailable", "interrupted", "blocked", "unproven", "skipped", "missing"],
+  warn: [
+    "needs_answer",
+    "needs_approval",
+    "unavailable",
+    "interrupted",
+    "blocked",
+    "unproven",
+    "skipped",
+    "missing",
+    "known",
+  ],
   busy: ["running"],
   info: ["reviewed", "manual", "planned", "blocker"],
 };

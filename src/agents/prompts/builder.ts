@@ -1,10 +1,14 @@
 import type { Diagnosis } from "../../domain/events.ts";
+import type { BuilderRole } from "../../domain/plan.ts";
 import type { Attempt } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
-import type { Sentence } from "../../domain/vision.ts";
+import type { Vision } from "../../domain/vision.ts";
+import { localImports } from "../../rules/code/imports.ts";
+import { concernsOf, mostTelling } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
-import { blueprintSection } from "./design.ts";
+import { blueprintDetails } from "./blueprint.ts";
+import { sharedSections } from "./design.ts";
 import {
   bullets,
   fileList,
@@ -17,7 +21,9 @@ import {
 } from "./sections.ts";
 
 const WHOLE_VISION_CHARACTERS = 12_000;
-const NEIGHBOUR_CHARACTERS = 20_000;
+const OTHER_CODE_CHARACTERS = 6_000;
+/** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
+const SCENARIO_CHARACTERS = 14_000;
 
 const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   nothing_written:
@@ -33,6 +39,8 @@ const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
 export type Briefing = {
   spec: AppSpec;
   task: string;
+  role: BuilderRole;
+  lineage: readonly string[];
   goal: string;
   requirements: readonly string[];
   owns: readonly string[];
@@ -48,30 +56,42 @@ export type Briefing = {
   hints: readonly string[];
 };
 
-function relevantSentences({ spec, requirements }: Pick<Briefing, "spec" | "requirements">): Sentence[] {
-  if (
-    spec.vision.text.length + spec.vision.specs.reduce((sum, { text }) => sum + text.length, 0) <=
-    WHOLE_VISION_CHARACTERS
-  ) {
-    return spec.vision.sentences;
-  }
-  const cited = new Set(
-    spec.plan.requirements.filter(({ id }) => requirements.includes(id)).flatMap(({ sentences }) => sentences),
-  );
-  return spec.vision.sentences.filter(({ id }) => cited.has(id));
-}
+type Assigned = Pick<Briefing, "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours">;
+
+const isShort = ({ text, specs }: Vision): boolean =>
+  specs.reduce((sum, spec) => sum + spec.text.length, text.length) <= WHOLE_VISION_CHARACTERS;
 
 /** What was asked of a task. The judge reads the same. */
-export function assignment(briefing: Pick<Briefing, "spec" | "task" | "goal" | "requirements">): string {
-  const { spec, task, goal, requirements } = briefing;
+export function assignment({ spec, task, role, goal, owns, own, neighbours, ...briefing }: Assigned): string {
+  const { vision, plan, blueprint } = spec;
+  const requirements = plan.requirements.filter(({ id }) => briefing.requirements.includes(id));
+  const cited = vision.sentences.filter(({ id }) => requirements.some(({ sentences }) => sentences.includes(id)));
+  const shared = isShort(vision) ? spec : { ...spec, vision: { ...vision, sentences: [] } };
   return prompt(
-    section("The vision", sentenceList(relevantSentences(briefing))),
-    section("Policy", spec.vision.policy),
-    section("Assumptions", bullets(spec.plan.assumptions.map(({ text }) => text))),
-    blueprintSection(spec.blueprint),
+    sharedSections(shared, { storage: role === "engineer" }),
+    isShort(vision) ? "" : section("What the vision says of this task", sentenceList(cited)),
+    blueprintDetails(blueprint, concernsOf(blueprint, owns, { ...neighbours, ...own })),
     section(`The task: ${task}`, goal),
-    section("Its requirements", requirementList(spec.plan.requirements.filter(({ id }) => requirements.includes(id)))),
+    section("Its requirements", requirementList(requirements)),
   );
+}
+
+/** Whatever the task's files import, and what earlier tasks wrote for it to import, is shown at any length. */
+function codeToBuildOn({ spec, lineage, owns, own, neighbours }: Briefing): string {
+  const { plan, blueprint } = spec;
+  const unbuilt = plan.tasks.filter(({ id }) => !lineage.includes(id)).map(({ id }) => id);
+  const placeholders = blueprint.files.filter(({ task }) => unbuilt.includes(task)).map(({ path }) => path);
+  const needed = [
+    ...owns.flatMap((path) => localImports(path, own[path] ?? "")),
+    ...blueprint.files
+      .filter(({ task, exports }) => lineage.includes(task) && exports.length > 0)
+      .map(({ path }) => path),
+  ];
+  const { always = [], ifRoom = [] } = Object.groupBy(Object.entries(neighbours), ([path]) => {
+    if (needed.includes(path)) return "always";
+    return placeholders.includes(path) ? "never" : "ifRoom";
+  });
+  return prompt(fileList(Object.fromEntries(always)), filesWithin(Object.fromEntries(ifRoom), OTHER_CODE_CHARACTERS));
 }
 
 function shownScenarios({ diagnosis, focus, due, last }: Briefing): readonly Scenario[] {
@@ -81,11 +101,12 @@ function shownScenarios({ diagnosis, focus, due, last }: Briefing): readonly Sce
 }
 
 function scenarioSections(briefing: Briefing): string {
-  const shown = shownScenarios(briefing);
+  const fit = (scenarios: Scenario[]): boolean => jsonLines(scenarios).length <= SCENARIO_CHARACTERS;
+  const shown = mostTelling(shownScenarios(briefing), briefing.spec.blueprint, fit);
   const others = briefing.due.filter((scenario) => !shown.includes(scenario)).map(({ id }) => id);
   return prompt(
     section("Scenarios that must pass", jsonLines(shown)),
-    section("Scenarios that must pass too, each in spec/scenarios/ID.json", others.join(", ")),
+    section("Scenarios that must pass too, which look_up gives", others.join(", ")),
   );
 }
 
@@ -111,7 +132,7 @@ export function builderPrompt(briefing: Briefing): string {
   );
   return prompt(
     assignment(briefing),
-    section("Code that you can use but not change", filesWithin(briefing.neighbours, NEIGHBOUR_CHARACTERS)),
+    section("Code that you can use but not change", codeToBuildOn(briefing)),
     section("The files that you may write", bullets(owns.map(describe))),
     section("Your files as they stand", fileList(own)),
     section("Lines that a person wrote by hand, which must stay", handEdited.join("\n")),

@@ -1,9 +1,10 @@
-import type { Blueprint } from "../../domain/blueprint.ts";
 import { describeFindings, type Finding } from "../../domain/finding.ts";
 import type { Plan } from "../../domain/plan.ts";
-import type { AppSpec } from "../../domain/spec.ts";
+import { DETAIL_HEADING } from "../../domain/prompt.ts";
+import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { Sentence, Vision } from "../../domain/vision.ts";
-import { bullets, itemised, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
+import { blueprintBasics } from "./blueprint.ts";
+import { bullets, fileOutline, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
 export const visionSections = (vision: Vision): string =>
   prompt(
@@ -11,13 +12,16 @@ export const visionSections = (vision: Vision): string =>
     section("Policy: settled decisions, never to be asked again", vision.policy),
   );
 
-export const planSections = (plan: Plan): string =>
-  prompt(
-    section("Requirements", requirementList(plan.requirements)),
-    section("Assumptions", bullets(plan.assumptions.map(({ text }) => text))),
-  );
+export const assumptionsSection = (plan: Plan): string =>
+  section("Assumptions", bullets(plan.assumptions.map(({ text }) => text)));
 
-export const blueprintSection = (blueprint: Blueprint): string => section("The blueprint", itemised(blueprint));
+export const requirementsSection = (plan: Plan): string => section("Requirements", requirementList(plan.requirements));
+
+export type Design = Pick<AppSpec, "vision" | "plan" | "blueprint">;
+
+/** Every prompt about a designed app opens with these, in this order, so that a provider's cache holds them. */
+export const sharedSections = ({ vision, plan, blueprint }: Design, options?: { storage: boolean }): string =>
+  prompt(visionSections(vision), assumptionsSection(plan), blueprintBasics(blueprint, options), DETAIL_HEADING);
 
 function sentenceChanges(before: Vision, after: Vision): string {
   const missingFrom = (other: Vision, sentences: Sentence[]): Sentence[] =>
@@ -90,8 +94,15 @@ export function architectPrompt(input: { vision: Vision; plan: Plan; previous?: 
   const { vision, plan, previous } = input;
   return prompt(
     visionSections(vision),
-    planSections(plan),
+    assumptionsSection(plan),
+    requirementsSection(plan),
     section("Tasks", jsonLines(plan.tasks)),
     previous ? prompt(section("This is a change", DESIGN_A_CHANGE), requirementChanges(previous, plan)) : "",
   );
 }
+
+export const codeToChange = (code: Files): string =>
+  section(
+    "The app's code. Before you say which files change, read those in doubt with read_file and search_files, several in one answer",
+    fileOutline(code),
+  );

@@ -8,7 +8,7 @@ const read = (...path: string[]): string =>
   readFileSync(packagePath(...path), "utf8")
     .replaceAll("\r\n", "\n")
     .trim();
-const roleNote = (name: string): string => read("notes", "roles", `${name}.md`);
+export const roleNote = (name: string): string => read("notes", "roles", `${name}.md`);
 
 function groundRules(): string {
   const rules = read("constitution.md").split("## What every agent is told\n")[1];

@@ -2,6 +2,7 @@ import type { Requirement } from "../../domain/plan.ts";
 import { fileBlock } from "../../domain/prompt.ts";
 import type { Files } from "../../domain/spec.ts";
 import type { Sentence } from "../../domain/vision.ts";
+import { exportedNames, localImports } from "../../rules/code/imports.ts";
 
 /** A titled part of a prompt. An empty one is left out. */
 export const section = (title: string, body: string | undefined): string => (body ? `## ${title}\n${body}` : "");
@@ -48,19 +49,33 @@ export const fileList = (files: Files): string =>
     .map(([path, text]) => fileBlock(path, text))
     .join("\n");
 
-/** Takes files, in order, while they fit. The rest are only named. */
+/** Each file by its path, with what it exports and imports. */
+export const fileOutline = (files: Files): string =>
+  Object.entries(files)
+    .map(([path, text]) => {
+      const names = {
+        exports: path.endsWith(".js") ? (exportedNames(text) ?? []) : [],
+        uses: localImports(path, text),
+      };
+      const lists = Object.entries(names).map(([label, list]) =>
+        list.length > 0 ? `; ${label} ${list.join(" ")}` : "",
+      );
+      return `${path} (${text.split("\n").length} lines${lists.join("")})`;
+    })
+    .join("\n");
+
+/** Takes files, in order, while they fit. The rest are only outlined. */
 export function filesWithin(files: Files, characters: number): string {
   const shown: Files = {};
-  const named: string[] = [];
+  const outlined: Files = {};
   let left = characters;
   for (const [path, text] of Object.entries(files)) {
-    if (text.length > left) named.push(path);
+    if (text.length > left) outlined[path] = text;
     else {
       shown[path] = text;
       left -= text.length;
     }
   }
-  return [fileList(shown), named.length > 0 ? `Not shown, for length: ${named.join(", ")}` : ""]
-    .filter(Boolean)
-    .join("\n");
+  const rest = fileOutline(outlined);
+  return [fileList(shown), rest && `Not shown here; read_file gives them:\n${rest}`].filter(Boolean).join("\n");
 }

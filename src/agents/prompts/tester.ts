@@ -3,17 +3,14 @@ import type { Finding } from "../../domain/finding.ts";
 import type { Untestable } from "../../domain/plan.ts";
 import type { SabotageResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
-import type { AppSpec, Files } from "../../domain/spec.ts";
+import type { AppSpec } from "../../domain/spec.ts";
 import { describeFailures } from "../builder-tools.ts";
-import { blueprintSection, planSections, requirementChanges, visionSections } from "./design.ts";
-import { bullets, filesWithin, jsonLines, prompt, section } from "./sections.ts";
+import { blueprintDetails } from "./blueprint.ts";
+import { type Design, requirementChanges, requirementsSection, sharedSections } from "./design.ts";
+import { bullets, jsonLines, prompt, section } from "./sections.ts";
 
-const REVIEWED_CHARACTERS = 200_000;
-
-type Design = Pick<AppSpec, "vision" | "plan" | "blueprint">;
-
-export const designSections = ({ vision, plan, blueprint }: Design): string =>
-  prompt(visionSections(vision), planSections(plan), blueprintSection(blueprint));
+export const designSections = (design: Design): string =>
+  prompt(sharedSections(design), requirementsSection(design.plan), blueprintDetails(design.blueprint));
 
 const scenarioIndex = (scenarios: readonly Scenario[]): string =>
   bullets(scenarios.map(({ id, covers, name }) => `${id} (${covers.join(" ")}) ${name}`));
@@ -115,20 +112,4 @@ export const sabotagePrompt = (spec: AppSpec, unnoticed: readonly SabotageResult
       "Your job",
       "The app was broken on purpose in each of these ways, and every scenario still passed. For each, add a scenario under a new id that would notice, or list it as harmless with the reason why no user could tell. A broken guard needs a scenario.",
     ),
-  );
-
-export const reviewPrompt = (
-  spec: AppSpec,
-  subjects: readonly string[],
-  files: Files,
-  failed: readonly Finding[],
-): string =>
-  prompt(
-    designSections(spec),
-    section("The code", filesWithin(files, REVIEWED_CHARACTERS)),
-    section(
-      "What the last review failed. It still fails unless the code now shows otherwise",
-      bullets(failed.map(({ message }) => message)),
-    ),
-    section("Your job", `Review each of: ${subjects.join(", ")}.`),
   );

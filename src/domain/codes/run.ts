@@ -28,6 +28,7 @@ export const RUN_CODES = [
   "folder_taken",
   "guard_not_harmless",
   "hand_edit_clash",
+  "mend_failed",
   "need_blueprint_change",
   "needless_question",
   "no_progress",

@@ -17,6 +17,7 @@ export const SPEC_CODES = [
   "change_without_task",
   "covers_nothing",
   "data_loss_in_new_app",
+  "defect_named",
   "dependency_cycle",
   "duplicate_id",
   "duplicate_owner",

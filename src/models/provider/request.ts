@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ModelRouterLanguageModel } from "@mastra/core/llm";
 import { isObject } from "../../domain/json.ts";
+import { DETAIL_HEADING } from "../../domain/prompt.ts";
 import type { ToolDescription } from "../../domain/turn.ts";
 import type { EchoPart, ProviderData, Reply, TurnRequest } from "../types.ts";
 import { type Route, SERVER } from "./route.ts";
@@ -19,9 +20,10 @@ export type OutputLimit = { tokens: number; field: "usual" | "max_completion_tok
 
 export function callOptions(route: Route, request: TurnRequest, limit: OutputLimit): CallOptions {
   const prompt = promptOf(request, route.spec);
-  // Anthropic caches only up to a marked block: the role's opening, and the conversation as it stands.
+  // Anthropic caches only up to a marked block: the role's opening, what all tasks share, and the conversation so far.
   if (/claude|anthropic/.test(route.spec) && route.provider !== SERVER) {
     for (const message of [prompt[0], prompt.at(-1)]) if (message) message.providerOptions = CACHE_BREAKPOINT;
+    markSharedPart(prompt[1]);
   }
   // Several Workers AI models refuse the null content that OpenAI's format gives an answer of tool calls alone.
   if (route.spec.includes("@cf/")) {
@@ -42,6 +44,17 @@ export function callOptions(route: Route, request: TurnRequest, limit: OutputLim
       [SERVER]: renamed ? { max_completion_tokens: limit.tokens } : {},
     },
   };
+}
+
+function markSharedPart(first: PromptMessage | undefined): void {
+  if (first?.role !== "user" || first.content[0]?.type !== "text") return;
+  const { text } = first.content[0];
+  const end = text.indexOf(`\n${DETAIL_HEADING}\n`);
+  if (end <= 0) return;
+  first.content = [
+    { type: "text", text: text.slice(0, end), providerOptions: CACHE_BREAKPOINT },
+    { type: "text", text: text.slice(end) },
+  ];
 }
 
 function toolFor(provider: string, { name, description, inputSchema }: ToolDescription): FunctionTool {

@@ -47,7 +47,6 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
   const source: Source = {
     price: route.price,
     maxOutputTokens: numberSetting(settings, "WORKERWRIGHT_MAX_OUTPUT_TOKENS", 1) ?? (local ? 16_000 : 32_000),
-    identity: `${spec} ${route.url ?? ""}`,
     unmetered: false,
     async ask(request, allowance) {
       const limit: OutputLimit = { field, tokens: allowance };

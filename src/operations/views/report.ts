@@ -8,6 +8,7 @@ import type { Role } from "../../domain/turn.ts";
 import { describeSource } from "../../models/spec.ts";
 import { specOf, untestableNotes } from "../../workflows/app-state/spec-of.ts";
 import { findingSchema } from "../schemas.ts";
+import { modelWork, modelWorkSchema } from "./model-work.ts";
 import { planView, planViewSchema } from "./plan-view.ts";
 import {
   probeSchema,
@@ -65,6 +66,7 @@ export const reportSchema = z.object({
   proofBlob: z.string().nullable().describe("The release gate's whole proof, with every request and response"),
   tasks: z.array(workReportSchema),
   jobs: z.array(workReportSchema),
+  ...modelWorkSchema.shape,
   builderWasJudge: z
     .enum(["yes", "no", "unknown"])
     .describe("Whether one relay agent both built and judged. Unknown when the agents gave no names"),
@@ -136,6 +138,7 @@ export function runReport(record: RunRecord, settings: Settings, { diffs = false
     proofBlob: release?.proof ?? null,
     tasks: workReports(record, view.tasks, diffs),
     jobs: workReports(record, view.jobs, diffs),
+    ...modelWork(record),
     builderWasJudge: builderWasJudge(run),
   };
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type AnyNode, type Program, tokenizer, tokTypes } from "acorn";
 import { full } from "acorn-walk";
+import type { Files } from "../../domain/spec.ts";
 import { fixedString, isHtmlFile, lineOf, loadingTags, parseScript, type Script, scriptsOf } from "./syntax.ts";
 
 /** `specifier` is undefined when it is computed at run time. */
@@ -61,6 +62,13 @@ export function localImports(path: string, source: string): string[] {
     (specifier) => (specifier && resolveImport(path, specifier)) || [],
   );
   return [...new Set(files)];
+}
+
+/** These files, and all that they import or load in turn. */
+export function withImports(paths: readonly string[], sources: Files): string[] {
+  const reached = new Set(paths);
+  for (const path of reached) for (const imported of localImports(path, sources[path] ?? "")) reached.add(imported);
+  return [...reached];
 }
 
 function loadedUrls(html: string): string[] {

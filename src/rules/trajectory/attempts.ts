@@ -6,7 +6,7 @@ import { judgeOwnership } from "../code/write-policy.ts";
 type Trace = { started: EventOf<"attempt.started">; events: RunEvent[] };
 
 const WAYS_OUT = ["check", "finish", "report_blocker"];
-const READING_TOOLS = ["read_file", "search_files"];
+const READING_TOOLS = ["read_file", "search_files", "look_up"];
 
 /** A model cannot cause a breach, since each rule is enforced before it acts. */
 export const breach = (code: Code, message: string): Finding => ({

@@ -8,6 +8,8 @@ export const BUDGETS = {
   authorSteps: 10,
   builderAttempts: 4,
   builderSteps: 16,
+  /** For work that passed with a serious defect. If they fail, it stands as it passed. */
+  mendAttempts: 1,
   /** Blockers that one task may send to the tester, the architect or another task. */
   disputes: 3,
   bounces: 2,

@@ -51,6 +51,14 @@ const park = (code: Code, message: string): Move => ({
   },
 });
 
+/** A mend has no rulings and no refill: the work that it starts from is good enough to stand. */
+export function nextMendMove(id: string, work: Work | undefined): Move {
+  const made = endedAttempts(work).length;
+  if (made < BUDGETS.mendAttempts) return { kind: "attempt", number: made + 1, limit: BUDGETS.mendAttempts };
+  const message = `${id} was not accepted, so the work stands as it had passed.`;
+  return { kind: "park", cause: { code: "mend_failed", message, hint: "The report lists its defects as known." } };
+}
+
 export function nextBuilderMove(id: string, work: Work | undefined): Move {
   const counted = countedAttempts(work);
   const disputes = counted.filter(isDispute).length;

@@ -4,7 +4,7 @@ import type { ScenarioResult } from "../../domain/proof.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import { isStep } from "../../domain/verbs.ts";
 import { isFactoryFile } from "../code/factory-files.ts";
-import { localImports } from "../code/imports.ts";
+import { withImports } from "../code/imports.ts";
 import { routeFiles, scenarioFiles } from "../scenario/due.ts";
 
 export const roleFor = (path: string): BuilderRole => (path.startsWith("public/") ? "designer" : "engineer");
@@ -37,7 +37,6 @@ export function repairFiles(role: BuilderRole, findings: readonly Finding[], spe
       .filter(ofRole),
   );
   if (behind.some((files) => files.length === 0)) return all;
-  const reached = new Set(behind.flat());
-  for (const path of reached) for (const imported of localImports(path, sources[path] ?? "")) reached.add(imported);
-  return all.filter((path) => reached.has(path));
+  const reached = withImports(behind.flat(), sources);
+  return all.filter((path) => reached.includes(path));
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type EventBody, type EventOf, LOG_FORMAT, type RunStatus } from "../../domain/events.ts";
+import { ALL_FEATURES } from "../../domain/features.ts";
 import type { Journal, RunRecord } from "../../domain/journal.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { readIfPresent, writeWhole, writingTo } from "../files/disk.ts";
@@ -30,8 +31,18 @@ export function forkRun(settings: Settings, source: RunRecord, events: EventBody
 function beginRun(settings: Settings, started: RunStart, events: EventBody[], blobsFrom?: string): Journal {
   const id = newRunId();
   const dir = runDirOf(settings, id);
-  const { kind, app, appDir, seed, settings: runSettings, rewoundFrom } = started;
-  const first = { format: LOG_FORMAT, id, kind, app, appDir, seed, settings: runSettings, rewoundFrom } as const;
+  const { kind, app, appDir, seed, settings: runSettings, rewoundFrom, features = ALL_FEATURES } = started;
+  const first = {
+    format: LOG_FORMAT,
+    id,
+    kind,
+    app,
+    appDir,
+    seed,
+    settings: runSettings,
+    features,
+    rewoundFrom,
+  } as const;
   return holdingLocks((hold, release) => {
     hold(lockApp(settings, started));
     prepareRunsFolder(settings);

@@ -25,7 +25,7 @@ const RELAY_LOOP = `You will be the model behind a Workerwright build. The facto
 
 A result with a \`clipped\` field was cut short. Read all of it with result_read before you answer.
 
-As the judge, grade the work as if a stranger had written it. Eight of the judge's turns, with "exemplar" in their keys, show another app: they check that you can tell good work from bad, so grade them like any other. If you can start other agents, give the judge's turns to one of them (turn_next with role "judge") under its own name, and take the rest with role "planner,architect,tester,builder". The report says when one agent was both builder and judge.
+As the judge, grade the work as if a stranger had written it. Some of its turns show the work of other apps: grade them like any other. Keep the same name from one build to the next, and it has fewer turns. If you can start other agents, give the judge's turns to one of them (turn_next with role "judge") under its own name, and take the rest with role "planner,architect,tester,builder". The report says when one agent was both builder and judge.
 
 When the run is ready, read run_report and tell the person what is proven, what is not, and what was assumed.`;
 

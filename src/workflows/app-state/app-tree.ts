@@ -1,6 +1,6 @@
 import { factoryFiles, placeholderFiles } from "../../cloudflare/scaffold/scaffold.ts";
 import type { Journal } from "../../domain/journal.ts";
-import type { Run } from "../../domain/run.ts";
+import type { Run, Work } from "../../domain/run.ts";
 import type { AppSpec, Tree, TreeChanges } from "../../domain/spec.ts";
 import { ancestorsOf } from "../../rules/plan/task-graph.ts";
 import { mergeText } from "../../rules/work/merge-text.ts";
@@ -8,10 +8,11 @@ import { specFiles } from "../../store/app/spec.ts";
 import { previousSpec } from "./spec-of.ts";
 import { pick, storeFiles, textsOf, withChanges } from "./trees.ts";
 
-/** A task's accepted work: its own files, after what it had mended in the files of others. */
+/** A task's accepted work: what it had fixed in the files of others, its own files, then the mend of those. */
 function acceptedChanges(run: Run, task: string): TreeChanges {
   const accepted = [...run.work.values()].filter((work) => work.accepted && work.owner === task);
-  const inOrder = [...accepted.filter(({ id }) => id !== task), ...accepted.filter(({ id }) => id === task)];
+  const turnOf = ({ id, kind }: Work): number => (kind === "mend" ? 2 : Number(id === task));
+  const inOrder = accepted.sort((a, b) => turnOf(a) - turnOf(b));
   return Object.assign({}, ...inOrder.map(({ files }) => files));
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Judge } from "../../agents/judge.ts";
+import { mendGoal } from "../../agents/prompts/mend.ts";
 import { bullets, itemised, prompt, section } from "../../agents/prompts/sections.ts";
 import { describeSome, type Submission, submitTool } from "../../agents/submit-tool.ts";
 import { type AgentTool, agentTool, type Ending } from "../../agents/types.ts";
@@ -9,7 +10,8 @@ import type { JobRef } from "../../domain/jobs.ts";
 import type { Role } from "../../domain/turn.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
-import { nextAuthorMove } from "../../rules/work/diagnosis.ts";
+import { mendOf } from "../../rules/work/defects.ts";
+import { nextAuthorMove, nextMendMove } from "../../rules/work/diagnosis.ts";
 import { type Draft, partBetween } from "../../rules/work/draft.ts";
 import type { Parsed } from "../../rules/work/parse-draft.ts";
 import { checkTime, park } from "./attempts.ts";
@@ -31,6 +33,8 @@ export type Commission<Value> = {
   parse(draft: Draft): Parsed<Value>;
   gate(value: Value): Finding[] | Promise<Finding[]>;
   rubric?: { name: Parameters<Judge["grade"]>[0]["rubric"]; context: string; work(value: NoInfer<Value>): string };
+  /** For reading what the prompt only outlines. */
+  readers?: AgentTool[];
   /** Offers the author a way to refuse the commission. It is the `decline` tool's description. */
   decline?: string;
 };
@@ -43,8 +47,26 @@ const LAST_WORDS = 600;
 type Ended = EventOf<"attempt.ended">;
 type Verdict = Pick<Ended, "outcome" | "findings" | "blocker">;
 
-/** Asks until the artifact passes the coded gates and then the judge, or the budget is spent. */
+/** The artifact once it has passed, and has had its one chance to be rid of the defects that the judge named. */
 export async function author<Value>(session: Session, commission: Commission<Value>): Promise<Authored<Value>> {
+  const passed = await untilAccepted(session, commission);
+  const mend = passed.kind === "accepted" ? mendOf(session.journal, commission.job.id) : undefined;
+  const draft = mend?.accepted.ended?.draft;
+  if (!draft || !commission.rubric) return passed;
+  const goal = section("Defects to mend", mendGoal(mend.defects));
+  const mended = await untilAccepted(session, {
+    ...commission,
+    job: mend.job,
+    prompt: prompt(commission.prompt, goal),
+    draft: session.journal.json<Draft>(draft),
+    rubric: { ...commission.rubric, context: prompt(commission.rubric.context, goal) },
+    decline: "Say why none of the defects is real, or can be mended here. Your work then stands as it passed.",
+  });
+  return mended.kind === "accepted" ? mended : passed;
+}
+
+/** Asks until the artifact passes the coded gates and then the judge, or the budget is spent. */
+async function untilAccepted<Value>(session: Session, commission: Commission<Value>): Promise<Authored<Value>> {
   const { journal } = session;
   const { role, after = 0, rubric } = commission;
   const { id, kind, owner } = commission.job;
@@ -56,7 +78,7 @@ export async function author<Value>(session: Session, commission: Commission<Val
     const parsed = last?.outcome === "accepted" ? commission.parse(draft) : undefined;
     if (parsed && "value" in parsed) return { kind: "accepted", value: parsed.value };
 
-    const move = nextAuthorMove(id, work, after);
+    const move = kind === "mend" ? nextMendMove(id, work) : nextAuthorMove(id, work, after);
     if (move.kind === "park") {
       park(session, id, move.cause);
       return { kind: "parked" };
@@ -153,7 +175,7 @@ function deskFor<Value>(
       return judged.passed ? { outcome: "accepted", findings: [] } : { outcome: "rejected", findings: judged.findings };
     },
   };
-  gated.tools.push(submitTool(submission, gated));
+  gated.tools.push(submitTool(submission, gated), ...(commission.readers ?? []));
   if (decline) {
     const input = z.strictObject({ reason: z.string().trim().min(1) });
     const run = ({ reason }: z.infer<typeof input>) => {

@@ -9,7 +9,7 @@ import { isAnswer } from "../../domain/questions.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
-import { assertRecordingFits, readRecordingHeader } from "../../models/recording.ts";
+import { assertRecordingFits, featuresOf, readRecordingHeader } from "../../models/recording.ts";
 import { DEFAULT_CAPS, modelsFor } from "../../models/spec.ts";
 import { APP_NAME, appNameFor } from "../../rules/vision/app-name.ts";
 import { eventsBefore } from "../../rules/work/rewind.ts";
@@ -89,6 +89,7 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
     app,
     appDir,
     seed: recordings[0] ? readRecordingHeader(recordings[0]).seed : (request.seed ?? randomBytes(8).toString("hex")),
+    features: featuresOf(recordings),
     settings: {
       models,
       maxCostUsd: request.maxCostUsd ?? DEFAULT_CAPS.maxCostUsd,
@@ -122,12 +123,13 @@ export function startRewind(settings: Settings, runId: string, task: string): Jo
     });
   }
   const { deploy, ...kept } = source.run.settings;
-  const { kind, app, appDir, seed } = started;
+  const { kind, app, appDir, seed, features = [] } = started;
   return forkRun(settings, source, eventsBefore(source, plan, task), {
     kind,
     app,
     appDir,
     seed,
+    features,
     settings: kept,
     rewoundFrom: { run: source.id, task },
   });

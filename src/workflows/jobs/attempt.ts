@@ -1,12 +1,12 @@
 import { builderTools } from "../../agents/builder-tools.ts";
 import { createFileTools } from "../../agents/file-tools.ts";
-import { assignment, builderPrompt } from "../../agents/prompts/builder.ts";
+import { assignment, type Briefing, builderPrompt } from "../../agents/prompts/builder.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { fileList } from "../../agents/prompts/sections.ts";
 import type { Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
-import type { AppSpec, Tree } from "../../domain/spec.ts";
+import type { Tree } from "../../domain/spec.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
@@ -49,7 +49,7 @@ function neighbours(job: Job, tree: Tree, owns: readonly string[]): Tree {
 async function verdictOf(
   session: Session,
   job: Job,
-  spec: AppSpec,
+  briefing: Briefing,
   place: Place,
   bench: Bench,
   ending: Ending,
@@ -76,7 +76,8 @@ async function verdictOf(
   const judged = await session.judge.grade({
     ...place,
     rubric: "implementation",
-    context: assignment({ ...job, spec, task: job.id }),
+    context: assignment(briefing),
+    spec: briefing.spec,
     work: fileList(textsOf(session.journal, withChanges({}, written))),
   });
   return judged.passed ? { outcome: "accepted", findings: [] } : rejected(judged.findings);
@@ -95,6 +96,23 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
   const due = job.due(spec);
   const handLines = run.folder?.handLines ?? {};
 
+  const briefing: Briefing = {
+    ...job,
+    spec,
+    task: job.id,
+    owns,
+    own: textsOf(
+      journal,
+      pick(tree, (path) => owns.includes(path)),
+    ),
+    neighbours: textsOf(journal, neighbours(job, tree, owns)),
+    handLines,
+    due: due.scenarios,
+    focus: job.focus(spec),
+    diagnosis,
+    last,
+    hints: run.hints,
+  };
   const reading = diagnosis !== "nothing_written";
   const files = createFileTools({
     journal,
@@ -104,6 +122,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     owns,
     frozen: run.earlierMigrations,
     handLines,
+    spec,
     reading,
   });
   const bench = openWorkbench(session, { place, subject: { dir, spec, seed: run.started.seed }, owns, due });
@@ -125,29 +144,17 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
       ...place,
       role: job.role,
       instructions: instructions.builder(job.role, spec.blueprint),
-      prompt: builderPrompt({
-        ...job,
-        spec,
-        task: job.id,
-        owns,
-        own: textsOf(
-          journal,
-          pick(tree, (path) => owns.includes(path)),
-        ),
-        neighbours: textsOf(journal, neighbours(job, tree, owns)),
-        handLines,
-        due: due.scenarios,
-        focus: job.focus(spec),
-        diagnosis,
-        last,
-        hints: run.hints,
-      }),
+      prompt: builderPrompt(briefing),
       tools,
       maxSteps: BUDGETS.builderSteps,
       verdict: diagnosis,
     });
     files.close();
-    journal.append({ type: "attempt.ended", ...place, ...(await verdictOf(session, job, spec, place, bench, ending)) });
+    journal.append({
+      type: "attempt.ended",
+      ...place,
+      ...(await verdictOf(session, job, briefing, place, bench, ending)),
+    });
   } finally {
     files.close();
     await bench.close();

@@ -1,16 +1,19 @@
-import { architectPrompt } from "../../agents/prompts/design.ts";
+import { codeReaders } from "../../agents/code-readers.ts";
+import { architectPrompt, codeToChange } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { itemised } from "../../agents/prompts/sections.ts";
+import { itemised, prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { blueprintSchema } from "../../domain/blueprint.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
+import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { isAppCode, pick, textsOf } from "../app-state/trees.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -43,19 +46,22 @@ export async function architecture(session: Session): Promise<void> {
     journal.append({ type: "blueprint.accepted", blueprint: previous.blueprint });
     return;
   }
-  const prompt = architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous });
+  const base = pick(run.folder?.base ?? {}, (path) => isAppCode(path) && !isFactoryFile(path));
+  const code = previous && textsOf(journal, base);
+  const asked = architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous });
   const result = await author(session, {
     job: jobs.blueprint,
     role: "architect",
     instructions: instructions.architect(),
-    prompt,
+    prompt: prompt(asked, code ? codeToChange(code) : ""),
+    readers: code ? codeReaders(code) : [],
     submission: SUBMISSIONS.blueprint,
     draft: previous?.blueprint ?? {},
     after: run.plannedAt,
     decline: "Send the plan back to the planner, saying what must change.",
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),
     gate: (blueprint) => checkBlueprint(blueprint, plan, previous?.blueprint),
-    rubric: { name: "blueprint", context: prompt, work: itemised },
+    rubric: { name: "blueprint", context: asked, work: itemised },
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });
   else if (result.kind === "declined") bounce(session, result.reason);

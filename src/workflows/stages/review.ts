@@ -1,5 +1,7 @@
+import { codeReaders } from "../../agents/code-readers.ts";
+import { lookUpTool } from "../../agents/look-up.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { reviewPrompt } from "../../agents/prompts/tester.ts";
+import { reviewPrompt } from "../../agents/prompts/review.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
@@ -48,12 +50,14 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     prompt: reviewPrompt(spec, subjects, textsOf(journal, shown), failures(last?.items ?? [])),
     submission: SUBMISSIONS.review,
     draft: {},
+    readers: [...codeReaders(textsOf(journal, pick(tree, isAppCode))), lookUpTool(spec)],
     after: journal.run.folder?.seq,
     parse: (draft) => parseDraft(reviewSchema, draft, REVIEW_KEYS),
     gate: ({ items }) => checkReview(items, subjects, textsOf(journal, tree)),
   });
   const items = result.kind === "accepted" ? result.value.items : missingReview(subjects);
-  journal.append({ type: "review.ran", round, digest, items });
+  const defects = result.kind === "accepted" ? result.value.defects : undefined;
+  journal.append({ type: "review.ran", round, digest, items, defects });
   if (result.kind !== "accepted") stopForParked(session, [job.id]);
   return failures(items);
 }

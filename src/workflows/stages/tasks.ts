@@ -8,6 +8,7 @@ import type { AppSpec } from "../../domain/spec.ts";
 import { ancestorsOf, taskOrder } from "../../rules/plan/task-graph.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { suiteChanges } from "../../rules/scenario/suite-change.ts";
+import { isSettled } from "../../rules/work/defects.ts";
 import { migrationName } from "../../rules/work/migration-names.ts";
 import { readHandEdits } from "../app-state/hand-edits.ts";
 import { previousSpec, required } from "../app-state/spec-of.ts";
@@ -57,7 +58,7 @@ export async function tasks(session: Session): Promise<void> {
   const { journal } = session;
   const plan = required(journal.run.plan, "plan");
   const order = taskOrder(plan);
-  if (order.every(({ id }) => journal.run.work.get(id)?.accepted)) return;
+  if (order.every(({ id }) => isSettled(journal, id))) return;
   enter(session, "build");
   await readHandEdits(session);
 

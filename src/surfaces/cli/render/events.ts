@@ -36,7 +36,8 @@ const SUMMARIES: { [Type in RunEvent["type"]]?: (event: EventOf<Type>) => string
   "check.ran": ({ passed, scenarios, findings }) => `check ${verdict(passed)}${passes(scenarios)}${problems(findings)}`,
   "claim.made": ({ accepted, receipts }) => `${accepted ? "accepted" : "rejected"}: ${receipts.join(", ")}`,
   "gate.ran": ({ gate, findings }) => `${gate} ${verdict(findings.length === 0)}${problems(findings)}`,
-  "judge.calibrated": ({ rubric, good, bad, passed }) => `${rubric} ${verdict(passed)}: good ${good}, bad ${bad}`,
+  "judge.calibrated": ({ rubric, good, bad, passed, cached }) =>
+    `${rubric} ${verdict(passed)}${cached ? " in an earlier run" : ""}: good ${good}, bad ${bad}`,
   "judge.scored": ({ judgement: { score, passed } }) =>
     score === null ? "the judge gave no usable answer" : `judged ${score.toFixed(1)} of 5, ${verdict(passed)}`,
   "attempt.started": ({ attempt, limit, role, diagnosis }) =>

@@ -22,6 +22,7 @@ function rehearsalSummary({ rehearsal }: Report): string {
 
 function overview(report: Report, look: Look): string {
   const { run, probes, sabotage, builderWasJudge } = report;
+  const known = defectLines(report, "known").length;
   const { promptChars, inputTokens, outputTokens, cachedTokens, turns } = run.usage;
   const tokens = `${number(inputTokens)} in (${number(cachedTokens)} cached), ${number(outputTokens)} out`;
   const share = sabotage?.total ? Math.floor((100 * sabotage.caught) / sabotage.total) : 0;
@@ -31,6 +32,7 @@ function overview(report: Report, look: Look): string {
     ["Probes", probeSummary(probes)],
     ["Sabotage", sabotage?.total ? `${tally(sabotage.total, { caught: sabotage.caught })} (${share}%)` : ""],
     ["Upgrade", rehearsalSummary(report)],
+    ["Defects", known > 0 ? `${known} known, listed below` : ""],
     ["Judge", INDEPENDENCE[builderWasJudge]],
   ]);
 }
@@ -69,9 +71,31 @@ function scenarioChanges({ revealed, changedScenarios, retiredScenarios }: Repor
   );
 }
 
+function characterLines({ characters }: Report, look: Look): string[] {
+  if (characters.turns === 0) return [];
+  const rows = [...characters.byRole, { ...characters, role: "all" }].map(
+    ({ role, turns, read, written, cacheShare }) => [
+      role,
+      number(turns).padStart(5),
+      number(read).padStart(9),
+      number(written).padStart(9),
+      `${Math.floor(100 * cacheShare)}%`.padStart(9),
+    ],
+  );
+  return table(look, [["Role", "Turns", "     Read", "  Written", "Cacheable"], ...rows]);
+}
+
+const defectLines = ({ defects }: Report, wanted: "known" | "mended"): string[] =>
+  defects
+    .filter(({ status }) => status === wanted)
+    .map(({ task, by, text, serious }) => `${task}, ${serious ? "serious, " : ""}named by the ${by}: ${text}`);
+
 /** The lists of a report, each under its heading. */
 function lists(report: Report): Record<string, string[]> {
   return {
+    "Known defects": defectLines(report, "known"),
+    "Mended defects": defectLines(report, "mended"),
+    "This run, or its recording, predates": report.predates.map(({ text }) => text),
     "Data that this change destroys": report.rehearsal?.permittedLoss ?? [],
     "Why the earlier code fails on the new schema": report.rehearsal?.oldCodeBreaks ?? [],
     Amendments: report.amendments.map(
@@ -123,6 +147,7 @@ export function renderReport(report: Report, look: Look): string {
     ),
     section(look, "Tasks", work(report.tasks)),
     section(look, "Other work", work(report.jobs)),
+    section(look, "Characters", characterLines(report, look)),
     nextStep(report.run, look),
   );
 }

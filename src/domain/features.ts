@@ -1,0 +1,17 @@
+/**
+ * What models are asked to do that they were not always asked. A run has every feature, unless it replays an older
+ * recording or an older release began it. Each text says what such a run goes without.
+ */
+export const FEATURES = {
+  joint_calibration: "Calibration in two turns. The judge was shown each exemplar in a turn of its own.",
+  named_defects: "Named defects. The judge and the reviewer were not asked for them, so none was mended or listed.",
+} as const;
+
+export type Feature = keyof typeof FEATURES;
+
+export const ALL_FEATURES = Object.keys(FEATURES) as Feature[];
+
+type Started = { started: { features?: readonly string[] | undefined } };
+
+export const hasFeature = ({ started }: Started, feature: Feature): boolean =>
+  started.features?.includes(feature) ?? false;

@@ -1,0 +1,114 @@
+import { describe, expect, test } from "vitest";
+import { codeReaders } from "../../src/agents/code-readers.ts";
+import { lookUpTool } from "../../src/agents/look-up.ts";
+import { assignment, type Briefing, builderPrompt } from "../../src/agents/prompts/builder.ts";
+import { reviewPrompt } from "../../src/agents/prompts/review.ts";
+import { jsonLines } from "../../src/agents/prompts/sections.ts";
+import { designSections } from "../../src/agents/prompts/tester.ts";
+import { blueprintSchema } from "../../src/domain/blueprint.ts";
+import { planSchema } from "../../src/domain/plan.ts";
+import { DETAIL_HEADING } from "../../src/domain/prompt.ts";
+import { scenarioSchema } from "../../src/domain/scenario.ts";
+import { concernsOf, mostTelling } from "../../src/rules/work/concerns.ts";
+import { wallBlueprint, wallFiles, wallPlan, wallScenarios } from "../support/wall-app.ts";
+
+const blueprint = blueprintSchema.parse(wallBlueprint);
+const scenarios = wallScenarios.map((scenario) => scenarioSchema.parse(scenario));
+const vision = { text: "A wall.", specs: [], policy: "", sentences: [{ id: "S1", text: "A wall." }] };
+const spec = { vision, plan: planSchema.parse(wallPlan), blueprint, scenarios };
+const [pin, , count] = blueprint.routes;
+
+const briefing = (changes: Partial<Briefing> = {}): Briefing => ({
+  spec,
+  task: "count",
+  role: "engineer",
+  lineage: ["store", "count"],
+  goal: "Count.",
+  requirements: [],
+  owns: ["src/count.js"],
+  own: {},
+  neighbours: {},
+  handLines: {},
+  due: [],
+  focus: [],
+  listing: jsonLines,
+  diagnosis: "first",
+  last: undefined,
+  hints: [],
+  ...changes,
+});
+
+describe("a builder", () => {
+  test("is shown its own routes in full, and can look up those that are outlined", async () => {
+    const prompt = builderPrompt(briefing());
+    expect(prompt).toContain(jsonLines([count]));
+    expect(prompt).not.toContain(jsonLines([pin]));
+    expect(prompt).toContain(`route pin: POST ${pin.path}`);
+    const { text } = await lookUpTool(spec).run({ ids: ["pin", "constructor"] });
+    expect(text).toBe(`${jsonLines([pin])}\nNothing has the id "constructor".`);
+  });
+
+  test.each([
+    { name: "a helper", owns: "src/rows.js", code: { "src/count.js": 'import "./rows.js";' }, routes: ["count"] },
+    { name: "a file that nothing uses yet", owns: "src/rows.js", code: {}, routes: ["pin", "list", "count"] },
+    { name: "a page", owns: "public/index.html", code: {}, routes: ["list"] },
+    {
+      name: "a page's script",
+      owns: "public/a.js",
+      code: { "public/index.html": '<script src="/a.js"></script>' },
+      routes: ["list"],
+    },
+  ])("of $name is concerned with $routes", ({ owns, code, routes }) => {
+    const pages = blueprint.pages.map((page) => ({ ...page, calls: ["list"] }));
+    expect(concernsOf({ ...blueprint, pages }, [owns], code).routes.map(({ id }) => id)).toEqual(routes);
+  });
+
+  test("is shown a module that it imports at any length, and an outline of other long ones", () => {
+    const long = (name: string) => `export const ${name} = "${name.repeat(10_000)}";`;
+    const neighbours = { "src/other.js": long("other"), "src/rows.js": long("rows") };
+    const prompt = builderPrompt(
+      briefing({ neighbours, own: { "src/count.js": 'import { rows } from "./rows.js";' } }),
+    );
+    expect(prompt).toContain(long("rows"));
+    expect(prompt).not.toContain(long("other"));
+    expect(prompt).toContain("src/other.js (1 lines; exports other)");
+  });
+
+  test("is shown the scenarios that tell it most, and never none", () => {
+    const using = (id: string, ...routes: string[]) => ({
+      id,
+      covers: [],
+      steps: routes.map((route) => ({ http: "GET /", route, expect: { status: 200 } })),
+    });
+    const suite = [using("a", "pin"), using("b", "pin", "list"), using("c", "list"), using("d", "count")];
+    const chosen = (most: number) => mostTelling(suite, blueprint, ({ length }) => length <= most).map(({ id }) => id);
+    expect([0, 2, 4].map(chosen)).toEqual([["a"], ["b", "d"], ["a", "b", "c", "d"]]);
+  });
+});
+
+test("the prompts of a build open with the same text", () => {
+  const prompts = [
+    designSections(spec),
+    assignment(briefing()),
+    builderPrompt(briefing({ task: "store", owns: Object.keys(wallFiles.store) })),
+    reviewPrompt(spec, [], {}, []),
+  ];
+  const openings = new Set(prompts.map((prompt) => prompt.split(DETAIL_HEADING)[0]));
+  expect([...openings]).toEqual([expect.stringMatching(/A wall\..*tables:/s)]);
+});
+
+test("the reviewer is shown the Worker's code, and the pages when a subject is a designer's", () => {
+  const files = { ...wallFiles.store, ...wallFiles.page };
+  const ofDesigner = spec.plan.tasks.find(({ role }) => role === "designer")?.requirements ?? [];
+  const areasOnly = reviewPrompt(spec, ["access"], files, []);
+  expect(areasOnly).toMatch(/INSERT INTO messages.*public\/index\.html \(/s);
+  expect(areasOnly).not.toContain("<h1>");
+  expect(reviewPrompt(spec, ofDesigner, files, [])).toContain("<h1>");
+});
+
+test("a role that only reads is given the files that it was handed, and nothing else", async () => {
+  const [read, search] = codeReaders(wallFiles.count);
+  expect((await read.run({ path: "src/count.js" })).text).toBe(wallFiles.count["src/count.js"]);
+  expect((await search.run({ text: "count(*)" })).text).toMatch(/^src\/count\.js:4: /);
+  for (const path of ["package.json", "constructor", ""]) expect((await read.run({ path })).verdict).toBe("error");
+});
