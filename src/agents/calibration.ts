@@ -61,12 +61,13 @@ export function createCalibration({ journal, converse, settings }: Options, rubr
   }
 
   async function measureJointly(): Promise<void> {
-    // The log answers any turn that it already holds, so a second try, or another model, needs new places.
-    const attempt = Math.min(...rubrics.map(timesMeasured)) + 1;
     const batches = dealExemplars(rubrics, run.started.seed);
+    const tasks = batches.map(({ task }) => task);
+    // The log answers any turn that it already holds, so a second try, or another model, needs new places.
+    let attempt = Math.min(...rubrics.map(timesMeasured)) + 1;
+    while (answerersOf(run, tasks, attempt).some(({ model }) => model !== run.settings.models.judge)) attempt += 1;
     const results = await scoreBatches(converse, batches, attempt);
     for (const result of results) log(result);
-    const tasks = batches.map(({ task }) => task);
     const [judge, another] = answerersOf(run, tasks, attempt);
     if (!judge || another || results.some(({ rubric }) => faults.has(rubric))) return;
     const scores = results.map(({ rubric, good, bad }) => [rubric.name, { good: good.score, bad: bad.score }]);

@@ -16,7 +16,7 @@ export type Batch = { task: string; sides: Map<Rubric, Side> };
 export const isCalibration = (task: string): boolean => /^(batch|exemplar)-[0-9a-f]{12}(\.|$)/.test(task);
 
 /**
- * Deals each rubric's exemplars into two batches by the run's seed. So no context can compare the two, and neither a
+ * Deals each rubric's exemplars into two batches by the run's seed. So no turn grades both, and neither a
  * batch's name nor its place says which of its pieces are good.
  */
 export function dealExemplars(rubrics: readonly Rubric[], seed: string): [Batch, Batch] {

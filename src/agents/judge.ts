@@ -48,16 +48,20 @@ export function createJudge(options: { journal: Journal; converse: Converse; set
   const calibrate = (stage: RubricStage): Promise<void> =>
     gradesFirst() ? Promise.resolve() : calibration(rubricsOf(stage));
 
-  /** The log may hold the grade of a judge that was then refused, so the next judge's needs a place of its own. */
-  function placeOf(task: string, { name, stage }: Rubric): string {
-    const refused = joint && run.calibrations.some(({ rubric, passed }) => rubric === name && !passed);
-    return `${task}${name === stage ? "" : `.rubric-${name}`}${refused ? ".regraded" : ""}`;
+  /** The log may hold the grade of a judge that was then refused or replaced, so the next needs a place of its own. */
+  function placeOf(task: string, attempt: number, { name, stage }: Rubric): string {
+    const place = name === stage ? task : `${task}.rubric-${name}`;
+    const history = run.calibrations.filter(({ rubric }) => rubric === name);
+    const unmeasured = answerersOf(run, [place], attempt).some(
+      ({ model }) => model !== run.settings.models.judge && !history.some((calibration) => calibration.model === model),
+    );
+    return joint && (unmeasured || history.some(({ passed }) => !passed)) ? `${place}.regraded` : place;
   }
 
   async function grade({ rubric: stage, task, attempt, ...exhibit }: Grading): Promise<Judgement> {
     await calibrate(stage);
     const gradeOne = async (rubric: Rubric): Promise<Judgement> => {
-      const place = { task: placeOf(task, rubric), attempt };
+      const place = { task: placeOf(task, attempt, rubric), attempt };
       const judgement = await score(converse, rubric, exhibit, place);
       await calibration([rubric], answerersOf(run, [place.task], attempt)[0]?.agent);
       journal.append({ type: "judge.scored", task, attempt, judgement });

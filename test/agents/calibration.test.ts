@@ -150,6 +150,16 @@ describe("at the relay", () => {
     expect([await gradeAs(shared, "ada"), await gradeAs(shared, "cy", scriptedJudge, 2)]).toEqual([1, 3]);
   });
 
+  test("the grade of an agent that is replaced before its calibration never counts", async () => {
+    const run = await startScriptedRun(scriptedJudge, { WORKERWRIGHT_JUDGE_MODEL: "relay" });
+    const leaving = (request: { prompt: string }) => {
+      if (piecesIn(request).length > 1) run.controller.abort("interrupted");
+      return marks(request, 3);
+    };
+    await expect(gradeAs(run, "ada", leaving)).rejects.toBe("interrupted");
+    expect(await judgeOf(run.resume({ model: "local/scripted" })).grade(work)).toMatchObject({ score: 5 });
+  });
+
   test("the grade of an agent that then fails never counts", async () => {
     const run = relayRun();
     await expect(gradeAs(run, "ada", (request) => marks(request, 5))).rejects.toMatchObject({

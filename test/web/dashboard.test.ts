@@ -88,6 +88,7 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
   await audit(page, "task");
   await press(tab(page, "Checks"));
   await see(page, "Sabotage");
+  await see(page, "Cacheable is the share");
   await audit(page, "checks");
 
   await press(button(page, "Preview the app"));

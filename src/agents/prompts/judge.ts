@@ -32,6 +32,6 @@ export function judgePrompt(pieces: readonly Piece[]): string {
   const job =
     pieces.length === 1
       ? "Call submit_scores with every gate and every dimension."
-      : `These ${pieces.length} pieces have nothing to do with one another. Call submit_scores for each, with its rubric's name (${names}), every gate and every dimension.`;
+      : `Grade each of these ${pieces.length} pieces against the <asked> just before it, and nothing else: any number of them may be sound. Call submit_scores for each, with its rubric's name (${names}), every gate and every dimension.`;
   return prompt(...pieces.map(pieceSections), section("Your job", job));
 }
