@@ -7,6 +7,7 @@ import type { Plan, Untestable } from "./plan.ts";
 import type { Judgement, ReviewItem, SabotageResult, ScenarioResult, TrajectoryCheck } from "./proof.ts";
 import type { AmendmentNote, Tree, TreeChanges } from "./spec.ts";
 import type { Role, Usage } from "./turn.ts";
+import type { Estimate } from "./vision.ts";
 
 export const LOG_FORMAT = 2;
 
@@ -90,7 +91,14 @@ export type EventBody =
   | { type: "log.repaired"; droppedBytes: number }
   | { type: "stage.entered"; stage: Stage }
   /** `previous` is the spec of the app that this run changes. */
-  | { type: "vision.read"; vision: BlobRef<"Vision">; digest: string; previous?: BlobRef<"AppSpec">; mode?: RunMode }
+  | {
+      type: "vision.read";
+      vision: BlobRef<"Vision">;
+      digest: string;
+      previous?: BlobRef<"AppSpec">;
+      mode?: RunMode;
+      estimate?: Estimate;
+    }
   | {
       type: "folder.read";
       /** The app's folder as it stands, and the commit that it is on. */

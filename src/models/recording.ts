@@ -8,6 +8,7 @@ import type { RunRecord } from "../domain/journal.ts";
 import { nestsTooDeep, parseJson } from "../domain/json.ts";
 import type { Settings } from "../domain/settings.ts";
 import { ROLES } from "../domain/turn.ts";
+import { SENTENCE_FORMAT, type Vision } from "../domain/vision.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { answerOf, answerSchema } from "./answer.ts";
 import { describeSource } from "./spec.ts";
@@ -27,6 +28,7 @@ const headerSchema = z.object({
   seed: z.string(),
   /** Empty for a run that read no vision. */
   visionDigest: z.string(),
+  sentenceFormat: z.literal([1, SENTENCE_FORMAT]).default(1),
   /** Who answered, by role. */
   models: z.record(z.string(), z.array(z.string())).default({}),
   features: z.array(z.string()).default([]),
@@ -91,6 +93,7 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
     format: RECORDING_FORMAT,
     seed: record.run.started.seed,
     visionDigest: record.run.vision?.digest ?? "",
+    sentenceFormat: (record.run.vision && record.json<Vision>(record.run.vision.vision).sentenceFormat) ?? 1,
     models,
     features: record.run.started.features ?? [],
     remembered: rememberedBy(record),

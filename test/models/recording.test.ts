@@ -38,6 +38,7 @@ describe("a replay", () => {
     const models = { engineer: ["local/scripted"] };
     expect(readRecordingHeader(saved(exported(run)))).toEqual({
       format: 2,
+      sentenceFormat: 1,
       features: ALL_FEATURES,
       seed: "seed-1",
       visionDigest: "abc",

@@ -45,7 +45,7 @@ test("a spec is read back as it was written, and a missing part is noticed", () 
 test.each([
   ["spec/plan.json", "{", "spec_damaged"],
   ["spec/blueprint.json", "{}", "spec_damaged"],
-  ["spec/app.json", '{"format": 2}', "spec_too_new"],
+  ["spec/app.json", '{"format": 3}', "spec_too_new"],
 ])("%s holding %s is refused", (path, content, code) => {
   const dir = scratch();
   writeFiles(dir, { ...specFiles(spec), [path]: content });

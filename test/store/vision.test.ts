@@ -1,8 +1,8 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/domain/package-root.ts";
-import { cutSentences, numberSentences } from "../../src/rules/vision/sentences.ts";
+import { assertFitsOneBuild, sizeOf } from "../../src/rules/vision/size.ts";
 import { writeFiles } from "../../src/store/files/trees.ts";
+import { localPictures } from "../../src/store/vision/pictures.ts";
 import { readVision } from "../../src/store/vision/vision-file.ts";
 import { failsWith, scratch } from "./support.ts";
 
@@ -12,41 +12,7 @@ function read(content: string | Uint8Array) {
   return readVision({ path: "v.md", specs: [], cwd });
 }
 
-test.each<[string, string[]]>([
-  [
-    "Use a host, e.g. Fly. It is at https://a.example/b.c. ok then.",
-    ["Use a host, e.g. Fly.", "It is at https://a.example/b.c.", "ok then."],
-  ],
-  ['Say "Done. Bye." and stop (really. Yes). `a. B` too.', ['Say "Done. Bye." and stop (really. Yes).', "`a. B` too."]],
-  [
-    "A person may choose any number that lies from 1 to\n100. No more.",
-    ["A person may choose any number that lies from 1 to 100.", "No more."],
-  ],
-  ["# T\n\n1. One\n   wrapped.\n2. Two\n   - inner", ["One wrapped.", "Two", "inner"]],
-  ["| Role | Reads |\n|---|---|\n| guest | no |", ["Role: guest | Reads: no"]],
-  ["Headers:\n\n    A: 1. B\n    C: 2\n\n```\n# x. Y\n```", ["Headers:", "A: 1. B\nC: 2", "# x. Y"]],
-  ["レシピを\n保存する。「はい。」と言う。可以吗？", ["レシピを保存する。", "「はい。」と言う。", "可以吗？"]],
-  ["# A page that shows the time", ["A page that shows the time"]],
-])("cuts %j", (text, expected) => {
-  expect(cutSentences(text).map((piece) => piece.text)).toEqual(expected);
-});
-
-test("no word is lost, whatever marks stand around it", () => {
-  const marks = fc.constantFrom("\n", "\n\n", " ", ". ", "# ", "- ", "    ", "(", ")", '"', "> ", "---", "。");
-  const holds = fc.property(fc.array(fc.array(marks, { maxLength: 3 }), { maxLength: 20 }), (gaps) => {
-    const pieces = JSON.stringify(cutSentences(gaps.map((gap, n) => `${gap.join("")}Word${n}x`).join("")));
-    for (const n of gaps.keys()) expect(pieces).toContain(`Word${n}x`);
-  });
-  fc.assert(holds, { seed: 1, numRuns: 500 });
-});
-
-test("unchanged sentences keep their ids, moved or not, and no id is used again", () => {
-  const before = numberSentences(cutSentences("# A\nOne. Same. Two.\n# B\nSame. Three."));
-  const after = numberSentences(cutSentences("# A\nTwo. One more.\n# B\nSame. One."), before);
-  expect(after.sentences.map(({ id }) => id)).toEqual(["S3", "S6", "S4", "S1"]);
-});
-
-test("recordings depend on where the sample visions are cut", () => {
+test("recordings of sentence format 1 depend on where the sample visions are cut", () => {
   const counts = {
     blocked: 36,
     filedrop: 38,
@@ -57,7 +23,9 @@ test("recordings depend on where the sample visions are cut", () => {
     wishboard: 21,
   };
   for (const [name, count] of Object.entries(counts)) {
-    expect(readVision({ path: `${name}.md`, specs: [], cwd: packagePath("vision-docs") }).lastSentence).toBe(count);
+    expect(readVision({ path: `${name}.md`, specs: [], cwd: packagePath("vision-docs"), format: 1 }).lastSentence).toBe(
+      count,
+    );
   }
 });
 
@@ -84,6 +52,7 @@ test.each<[string, Uint8Array]>([
 
 test.each<[string, string | Uint8Array]>([
   ["vision_empty", "\ufeff \n---\n"],
+  ["vision_empty", "<!-- Take payments. -->\n"],
   ["vision_binary", Uint8Array.from({ length: 512 }, (_, n) => n * 7)],
   ["vision_pdf", "%PDF-1.7\n"],
   ["vision_word", "PK\x03\x04[Content_Types].xml"],
@@ -116,4 +85,58 @@ test("specs are numbered on, the nearest policy counts, and a path must name a f
   expect(at("v.md").digest).not.toBe(at("a/v.md").digest);
   expect(() => at("a")).toThrow(failsWith("vision_is_folder"));
   expect(() => at("b.md")).toThrow(failsWith("vision_missing"));
+});
+
+test("an app of sentence format 1 keeps its sentences while unchanged, and their ids once it changes", () => {
+  const cwd = scratch();
+  const text = "1\\. Pin a **note**\\!\n\nFor example:\n\n    {}a\n\n<!--\nTake payments.\n-->\n\nList them.\n";
+  writeFiles(cwd, { "v.md": text });
+  const files = { path: "v.md", specs: [], cwd };
+  const released = readVision({ ...files, format: 1 });
+  const idOf = (words: string) => released.sentences.find((sentence) => sentence.text.includes(words))?.id;
+  expect(readVision(files, released)).toEqual(released);
+
+  writeFiles(cwd, { "v.md": `Count them.\n\n${text}` });
+  expect(readVision(files, released).sentences).toEqual([
+    { id: `S${released.lastSentence + 1}`, text: "Count them." },
+    { id: idOf("Pin a"), text: "Pin a **note**!" },
+    { id: idOf("For example"), text: "For example:\n{}a" },
+    { id: idOf("List them"), text: "List them." },
+  ]);
+});
+
+test("pictures inside an export count against neither the size limit nor the sentences", () => {
+  const vision = read(`Pin notes.\n\n![][image1]\n\n[image1]: <data:image/png;base64,${"QUJD".repeat(100_000)}>`);
+  expect(vision.sentences).toEqual([{ id: "S1", text: "Pin notes." }]);
+});
+
+test("what a policy hides is no settled decision", () => {
+  const cwd = scratch();
+  writeFiles(cwd, { "v.md": "One.", "policy.md": "Use euros. ~~Use pounds.~~" });
+  expect(readVision({ path: "v.md", specs: [], cwd })).toMatchObject({
+    policy: "Use euros.\n",
+    setAside: [{ why: "withdrawn", source: "policy.md" }],
+  });
+});
+
+test("a vision too big for one build is refused, and fits in stages", () => {
+  const rules = (from: number) =>
+    Array.from({ length: 300 }, (_, n) => `Rule ${from + n} ${"holds and ".repeat(10)}ends.\n\n`).join("");
+  const cwd = scratch();
+  writeFiles(cwd, { "first.md": rules(0), "all.md": rules(0) + rules(300) });
+  const first = readVision({ path: "first.md", specs: [], cwd });
+  const all = readVision({ path: "all.md", specs: [], cwd }, first);
+  expect(() => assertFitsOneBuild(all)).toThrow(failsWith("vision_too_big"));
+  expect(() => assertFitsOneBuild(all, first)).not.toThrow();
+  expect(sizeOf(all, first)).toMatchObject({ sentences: 300, requirements: 300 });
+});
+
+test("a vision's pictures are those that it shows, that exist, and that lie in the project", () => {
+  const root = scratch();
+  const names = ["app/My logo.png", "app/b.svg", "app/c.jpg", "app/old.png", "outside.png"];
+  writeFiles(root, Object.fromEntries(names.map((name) => [name, "x"])));
+  const text = `![Logo](My%20logo.png) <img src="b.svg"> [mock-up][m] ![](My%20logo.png) <!-- ![](old.png) -->
+~~![](old.png)~~ ![](../outside.png) ![](gone.png) ![](https://example.com/b.svg)\n\n[m]: c.jpg`;
+  const found = localPictures(`${root}/app`, { path: "v.md", text });
+  expect(found.map(({ path }) => path)).toEqual(names.slice(0, 3).map((name) => `${root}/${name}`));
 });

@@ -25,8 +25,8 @@ export function sentenceList(sentences: readonly Sentence[]): string {
     [sentence?.source, sentence?.section].filter(Boolean).join(": ");
   return sentences
     .map((sentence, index) => {
-      const opens = heading(sentence) !== heading(sentences[index - 1]) && heading(sentence) !== "";
-      return `${opens ? `[${heading(sentence)}]\n` : ""}${sentence.id} ${sentence.text}`;
+      const opens = heading(sentence) !== heading(sentences[index - 1]);
+      return `${opens ? `[${heading(sentence) || "Under no heading"}]\n` : ""}${sentence.id} ${sentence.text}`;
     })
     .join("\n");
 }

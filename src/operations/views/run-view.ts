@@ -52,6 +52,16 @@ export const runViewSchema = z.object({
     turns: count,
     promptChars: count,
   }),
+  estimate: z
+    .object({
+      sentences: z.number(),
+      requirements: z.number(),
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      costUsd: z.number().nullable(),
+    })
+    .nullable()
+    .describe("A rough forecast, made before the first turn. Null where no model is asked"),
   caps: z.object({ maxCostUsd: count, maxTokens: count }),
   questions: z.array(questionSchema).describe("The questions that wait for a person"),
   openTurns: z.array(z.object({ key: z.string(), role: z.enum(ROLES), relay: z.boolean() })),
@@ -101,6 +111,7 @@ export function runView(record: RunRecord, settings: Settings): RunView {
     requirements: countStates((run.plan?.requirements ?? []).map((each) => requirementState(each, evidence))),
     scenarios: countScenarios(evidence.scenarios.map(({ id }) => run.scenarioStatus.get(id))),
     usage: { ...run.usage },
+    estimate: run.vision?.estimate ?? null,
     caps: { maxCostUsd: run.settings.maxCostUsd, maxTokens: run.settings.maxTokens },
     questions: openQuestions(run),
     openTurns: openTurns.map(({ key, role, model }) => ({ key, role, relay: describeSource(model) === "relay" })),

@@ -8,10 +8,11 @@ import { planSchema } from "../../domain/plan.ts";
 import { type Scenario, scenarioSchema } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
+import { ASIDE_REASONS, SENTENCE_FORMAT } from "../../domain/vision.ts";
 import { decodeText, SAVE_AS_UTF8 } from "../files/decode.ts";
 import { namesIn, readIfPresent } from "../files/disk.ts";
 
-const SPEC_FORMAT = 1;
+const SPEC_FORMAT = 2;
 const MANIFEST = "spec/app.json";
 const REVIEW = "spec/review.json";
 const SCENARIOS = "spec/scenarios";
@@ -19,7 +20,7 @@ const SCENARIOS = "spec/scenarios";
 const names = z.array(z.string());
 
 const manifestSchema = z.object({
-  format: z.literal(SPEC_FORMAT),
+  format: z.literal([1, SPEC_FORMAT]),
   app: z.string().min(1),
   scenarios: z.array(slugSchema),
   amendments: z.array(
@@ -45,6 +46,7 @@ const reviewSchema = z.array(
 );
 
 const visionSchema = z.object({
+  sentenceFormat: z.literal([1, SENTENCE_FORMAT]).optional(),
   path: z.string(),
   text: z.string(),
   specs: z.array(z.object({ name: z.string(), text: z.string() })),
@@ -54,6 +56,9 @@ const visionSchema = z.object({
     z.object({ id: z.string(), text: z.string(), section: z.string().optional(), source: z.string().optional() }),
   ),
   lastSentence: z.number().int(),
+  setAside: z
+    .array(z.object({ why: z.enum(ASIDE_REASONS), text: z.string(), source: z.string().optional() }))
+    .optional(),
 });
 
 const pretty = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;

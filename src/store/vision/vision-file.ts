@@ -4,51 +4,68 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { DocumentKind, DocumentProblem } from "../../domain/codes/document.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
-import type { Vision } from "../../domain/vision.ts";
+import { type Aside, SENTENCE_FORMAT, type SentenceFormat, type Vision } from "../../domain/vision.ts";
 import { providerKeys } from "../../rules/code/literal-secrets.ts";
-import { cutSentences, cutVerbatim, numberSentences, plainPunctuation } from "../../rules/vision/sentences.ts";
+import { cutPolicy, cutVision } from "../../rules/vision/cut.ts";
+import { withoutEmbeddedData } from "../../rules/vision/markdown/syntax.ts";
+import { carryIds, numberSentences, plainPunctuation } from "../../rules/vision/numbering.ts";
+import { claimsToBeOpenApi } from "../../rules/vision/openapi.ts";
 import { decodeText, SAVE_AS_UTF8 } from "../files/decode.ts";
 import { errnoOf } from "../files/disk.ts";
 
 const MAX_VISION_BYTES = 200 * 1024;
 
-/** UTF-16 takes up to twice the room, and the limit is on the text, whatever its encoding. */
-const MAX_FILE_BYTES = MAX_VISION_BYTES * 2 + 2;
-
-const NOT_PROSE = /\.(json|jsonc|ya?ml|toml|sql|csv|tsv|xml|graphql|proto|[jt]s)$/i;
+/** The limit is on the words. A file may be larger, since some exports put their pictures inside it. */
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 type Document = { what: DocumentKind; path: string };
 
-/** Reads a vision, its spec files and `policy.md`. With `previous`, unchanged sentences keep their ids. */
-export function readVision(input: { path: string; specs: string[]; cwd: string }, previous?: Vision): Vision {
-  const path = resolve(input.cwd, input.path);
-  const text = readDocument({ what: "vision", path });
-  const pieces = cutSentences(text);
-  if (pieces.length === 0) throw empty({ what: "vision", path });
+type VisionFiles = { path: string; specs: string[]; cwd: string; format?: SentenceFormat };
 
-  const specPaths = new Set(input.specs.map((spec) => resolve(input.cwd, spec)));
-  const specs = [...specPaths].map((specPath) => {
+/** Reads a vision, its spec files and `policy.md`. With `previous`, unchanged sentences keep their ids. */
+export function readVision(input: VisionFiles, previous?: Vision): Vision {
+  const { cwd, format = SENTENCE_FORMAT } = input;
+  const file = resolve(cwd, input.path);
+  const text = readDocument({ what: "vision", path: file });
+  const specs = [...new Set(input.specs.map((spec) => resolve(cwd, spec)))].map((specPath) => {
     const spec = { name: basename(specPath).normalize("NFC"), text: readDocument({ what: "spec", path: specPath }) };
     if (spec.text === "") throw empty({ what: "spec", path: specPath });
     return spec;
   });
-  const specPieces = specs.flatMap(({ name, text }) =>
-    (NOT_PROSE.test(name) ? cutVerbatim(text) : cutSentences(text)).map((piece) => ({ ...piece, source: name })),
-  );
-
-  const policyPath = [dirname(path), input.cwd]
+  const policyPath = [dirname(file), cwd]
     .map((folder) => join(resolve(folder), "policy.md"))
-    .find((candidate) => candidate !== path && existsSync(candidate));
+    .find((candidate) => candidate !== file && existsSync(candidate));
   const policy = policyPath ? readDocument({ what: "policy", path: policyPath }) : "";
 
-  return {
-    path: relative(input.cwd, path).split(sep).join("/").normalize("NFC"),
+  const documents = {
+    path: relative(cwd, file).split(sep).join("/").normalize("NFC"),
     text,
     specs,
     policy,
     digest: hash("sha256", JSON.stringify([text, ...specs.map((spec) => spec.text), policy].map(plainPunctuation))),
-    ...numberSentences([...pieces, ...specPieces], previous),
   };
+  // The app's plan cites the sentences as they were cut then, in whichever format.
+  if (previous?.digest === documents.digest) return { ...previous, path: documents.path };
+
+  const { pieces, setAside } = cutVision(documents, format);
+  if (pieces.every(({ source }) => source !== undefined)) throw empty({ what: "vision", path: file }, setAside);
+  const numbered = numberSentences(pieces, previous && inFormat(previous, format));
+  if (format === 1) return { ...documents, ...numbered };
+  const settled = cutPolicy(policy);
+  return {
+    sentenceFormat: format,
+    ...documents,
+    ...numbered,
+    policy: settled.policy,
+    setAside: [...setAside, ...settled.setAside],
+  };
+}
+
+/** The earlier vision as `format` would have cut it, so that a sentence is new only if its author changed it. */
+function inFormat(vision: Vision, format: SentenceFormat): Vision {
+  if ((vision.sentenceFormat ?? 1) === format) return vision;
+  const specs = vision.specs.filter(({ text }) => !claimsToBeOpenApi(text));
+  return { ...vision, sentences: carryIds(vision.sentences, cutVision({ ...vision, specs }, format).pieces) };
 }
 
 function readDocument(document: Document): string {
@@ -57,9 +74,10 @@ function readDocument(document: Document): string {
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge(document);
   const text = decodeText(bytes);
   if (text === undefined) throw refusal(document, "binary", "is not UTF-8 text", SAVE_AS_UTF8);
-  if (Buffer.byteLength(text) > MAX_VISION_BYTES) throw tooLarge(document);
+  const words = withoutEmbeddedData(text);
+  if (Buffer.byteLength(words) > MAX_VISION_BYTES) throw tooLarge(document);
   // A provider's own documents are full of sample keys, so a spec file may hold them.
-  if (document.what !== "spec") assertHoldsNoKey(document, text);
+  if (document.what !== "spec") assertHoldsNoKey(document, words);
   return withoutInvisibleDifferences(text);
 }
 
@@ -117,11 +135,11 @@ function readOpening(document: Document): Buffer {
 const refusal = ({ what, path }: Document, code: DocumentProblem, problem: string, hint: string): FactoryError =>
   new FactoryError("input", { code: `${what}_${code}`, message: `The ${what} ${path} ${problem}.`, hint });
 
-const empty = (document: Document): FactoryError =>
+const empty = (document: Document, setAside: Aside[] = []): FactoryError =>
   refusal(
     document,
     "empty",
-    "is empty",
+    setAside.length > 0 ? "has no text but comments, struck-out text, pictures or front matter" : "is empty",
     "Write what the app should do, in plain sentences. vision-docs/ has examples.",
   );
 
@@ -129,7 +147,7 @@ const tooLarge = (document: Document): FactoryError =>
   refusal(
     document,
     "too_large",
-    `is over the limit of ${MAX_VISION_BYTES / 1024} KB`,
+    `is over the limit of ${MAX_VISION_BYTES / 1024} KB of text, or ${MAX_FILE_BYTES / 1024 ** 2} MB with its pictures`,
     "Shorten it: build the core of the app first, then add the rest as changes.",
   );
 

@@ -7,7 +7,7 @@ import type { Output } from "./output.ts";
 import { summarise } from "./render/events.ts";
 import { hang, type Look, table } from "./render/look.ts";
 import { answersFrom } from "./render/run.ts";
-import { commandRow, duration, mark, spend } from "./render/words.ts";
+import { commandRow, duration, forecast, mark, spend } from "./render/words.ts";
 import { plainData, plainText } from "./sanitize.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -70,6 +70,7 @@ function footerLines(run: RunView, elapsedMs: number, look: Look): string[] {
 function opening(run: RunView, look: Look): string {
   const from = run.kind === "deploy" ? "" : `, answers from ${answersFrom(run)}`;
   const lines = [hang(look, "", `${look.paint("strong", run.app)}: run ${run.id}${from}`)];
+  if (run.usage.turns === 0) lines.push(...forecast(run).map((line) => hang(look, "", line, "quiet")));
   if (run.kind !== "deploy" && Object.values(run.models).includes("relay")) {
     lines.push(
       commandRow(look, "Have your agent answer each turn, starting with:", look.command("turn", "next", run.id)),

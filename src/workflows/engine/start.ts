@@ -5,10 +5,7 @@ import type { DeployEnv } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Journal } from "../../domain/journal.ts";
 import { modeFor } from "../../domain/mode.ts";
-import { isAnswer } from "../../domain/questions.ts";
 import type { Settings } from "../../domain/settings.ts";
-import type { AppSpec } from "../../domain/spec.ts";
-import type { Vision } from "../../domain/vision.ts";
 import { assertRecordingFits, featuresOf, readRecordingHeader } from "../../models/recording.ts";
 import { DEFAULT_CAPS, modelsFor } from "../../models/spec.ts";
 import { APP_NAME, appNameFor } from "../../rules/vision/app-name.ts";
@@ -16,7 +13,7 @@ import { eventsBefore } from "../../rules/work/rewind.ts";
 import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { createRun, forkRun, readRun } from "../../store/runs/runs.ts";
-import { readVision } from "../../store/vision/vision-file.ts";
+import { estimateFor, readNextVision } from "../app-state/next-vision.ts";
 
 export type BuildRequest = {
   vision: string;
@@ -41,26 +38,6 @@ function appName({ name, vision }: BuildRequest): string {
   });
 }
 
-/** Answers given for an earlier version still hold, so they stay with the vision. */
-function readNextVision(settings: Settings, request: BuildRequest, previous: AppSpec | undefined): Vision {
-  const earlier = previous?.vision.sentences ?? [];
-  const written = previous && { ...previous.vision, sentences: earlier.filter((sentence) => !isAnswer(sentence)) };
-  const vision = readVision({ path: request.vision, specs: request.specs, cwd: settings.cwd }, written);
-  if (
-    previous &&
-    request.name === undefined &&
-    vision.path !== previous.vision.path &&
-    vision.digest !== previous.vision.digest
-  ) {
-    throw new FactoryError("input", {
-      code: "app_exists",
-      message: `The app ${previous.app} was built from ${previous.vision.path}, not from ${vision.path}.`,
-      hint: `To change that app, add --name ${previous.app}. To build a new one, give --name another name.`,
-    });
-  }
-  return { ...vision, sentences: [...vision.sentences, ...earlier.filter(isAnswer)] };
-}
-
 /** A folder with no spec is empty, an unfinished first build, or somebody else's. */
 function assertFolderIsOurs(appDir: string): void {
   const files = Object.keys(readFolder(appDir));
@@ -83,6 +60,7 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
   const models = modelsFor(settings);
   const recordings = [...new Set(Object.values(models))].flatMap((model) => /^replay:(.+)/.exec(model)?.[1] ?? []);
   for (const file of recordings) assertRecordingFits(file, vision.digest);
+  const estimate = estimateFor(settings, models.engineer, vision, previous);
 
   const journal = createRun(settings, {
     kind: "build",
@@ -104,6 +82,7 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
     vision: journal.putJson(vision),
     digest: vision.digest,
     mode: modeFor(vision.digest, previous),
+    ...(estimate && { estimate }),
     ...(previous && { previous: journal.putJson(previous) }),
   });
   return journal;

@@ -1,5 +1,6 @@
 import type { PlanView } from "../../../operations/views/plan-view.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./look.ts";
+import { firstLine } from "./words.ts";
 
 const cited = (look: Look, sentences: readonly string[]): string =>
   sentences.length > 0 ? ` ${look.paint("quiet", `(${sentences.join(", ")})`)}` : "";
@@ -35,12 +36,17 @@ export function renderPlan(plan: PlanView, look: Look): string {
     return [id, look.paint("quiet", role), goal + order + cited(look, requirements)];
   });
   const losses = plan.dataLoss.map(({ what, sentences }) => what + cited(look, sentences));
+  const setAside = plan.setAside.map(({ why, text, source }) => [
+    look.paint("quiet", why.replaceAll("_", " ")),
+    firstLine(text) + cited(look, source ? [source] : []),
+  ]);
   return blocks(
     hang(look, "", plan.summary),
     section(look, "Data that this change destroys", bullets(look, losses)),
     changeSection(plan.change, look),
     section(look, "Requirements", table(look, requirements)),
     assumptionsSection(plan.assumptions, look),
+    section(look, "Set aside", table(look, setAside)),
     section(look, "Tasks", table(look, tasks)),
   );
 }

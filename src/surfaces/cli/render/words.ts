@@ -56,6 +56,18 @@ export function spend({ usage, caps, sources }: Pick<RunView, "usage" | "caps" |
   return parts.join(", ");
 }
 
+export function forecast({ estimate, caps }: Pick<RunView, "estimate" | "caps">): string[] {
+  if (!estimate) return [];
+  const { sentences, requirements, inputTokens, outputTokens, costUsd } = estimate;
+  const tokens = Number((inputTokens + outputTokens).toPrecision(1));
+  const cost = costUsd === null ? "" : ` and ${dollars(Number(costUsd.toPrecision(2)))}`;
+  const overCap = tokens > caps.maxTokens || (costUsd ?? 0) > caps.maxCostUsd;
+  return [
+    `${plural(sentences, "new sentence")}: expect roughly ${plural(requirements, "requirement")}, ${number(tokens)} tokens${cost}.`,
+    ...(overCap ? ["That is over this run's cap, where it will stop. --max-cost and --max-tokens raise it."] : []),
+  ];
+}
+
 export const faultLines = (look: Look, lead: string, { message, hint }: Fault): string[] => [
   hang(look, `${lead}${mark(look, "failed")} `, message),
   ...(hint ? [hang(look, `${lead}  `, hint, "quiet")] : []),

@@ -1,3 +1,5 @@
+import { squeeze, unwrap } from "../prose.ts";
+
 /** The parts of a Markdown or plain-text document, each with its wrapped lines joined. */
 export type Block =
   /** `listOnly` marks a plain line that introduces a list. It heads that list and nothing after it. */
@@ -15,8 +17,6 @@ const RULE = /^ *([-*_=])( *\1){2,}$/;
 const FENCE = /^ *(`{3,}(?=[^`]*$)|~{3,})/;
 const ITEM = /^ *(?:[-*+–—] +|[•◦▪‣・] *|\(?\d{1,3}[.)] +|\d{1,3}[、．）] *|[a-z]\) +)(?:\[ \] +)?/;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+$/;
-const UNSPACED =
-  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}\u3001-\u303f\u30fc\uff01-\uff5e]/u;
 
 /** Nobody wraps lines this short, so such a line was ended on purpose. */
 const SHORT_LINE = 40;
@@ -49,8 +49,6 @@ function skipWhile(lines: string[], from: number, holds: (line: string, at: numb
   while (at < lines.length && holds(lines[at] ?? "", at)) at++;
   return at;
 }
-
-const squeeze = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 function code(lines: string[]): Block {
   const margin = lines.reduce((least, line) => (line ? Math.min(least, line.search(/\S/)) : least), Infinity);
@@ -118,13 +116,9 @@ function readProse(lines: string[], at: number): NonNullable<ReturnType<Reader>>
     return !(endedOnPurpose && /^\p{Lu}/u.test(line) && !above.endsWith(","));
   };
   const next = skipWhile(lines, at + 1, continues);
-  const parts = [first.replace(ITEM, ""), ...lines.slice(at + 1, next)].map(squeeze);
-  const text = parts.map((part, index) => gapBetween(parts[index - 1], part) + part).join("");
-  return { blocks: [{ kind: isItem ? "item" : "paragraph", text: text.trim() }], next };
+  const text = unwrap([first.replace(ITEM, ""), ...lines.slice(at + 1, next)]);
+  return { blocks: [{ kind: isItem ? "item" : "paragraph", text }], next };
 }
-
-const gapBetween = (above: string | undefined, below: string): string =>
-  UNSPACED.test(above?.at(-1) ?? "") && UNSPACED.test(below.at(0) ?? "") ? "" : " ";
 
 /** In a document without Markdown headings, a short unpunctuated line above a list is one. */
 function withPlainHeadings(blocks: Block[]): Block[] {

@@ -1,0 +1,132 @@
+import type { Heading, ListItem, Nodes, Paragraph, Table } from "mdast";
+import { hasWords, squeeze, unwrap } from "../prose.ts";
+import { withoutHtml } from "./html.ts";
+import { type Finds, inlineReader } from "./inline.ts";
+import { parseMarkdown, spanOf, WITHDRAWN, withoutEmbeddedData } from "./syntax.ts";
+
+/** A document in reading order. `indent` tells which list item a block lies in. */
+export type Block =
+  | { kind: "heading"; text: string; depth: number }
+  | { kind: "paragraph" | "item" | "code" | "row"; text: string; indent: number }
+  /** The ends of a callout or a fold, whose title heads what is inside it. */
+  | { kind: "open" | "close"; text: string };
+
+/** A list mark that is only text to Markdown: escaped by an export, or typed in another style. */
+const ITEM = /^(?:[-*+–—] +|[•◦▪‣・●○■] *|\(?\d{1,3}[.)] +|\d{1,3}[、．）] *|[a-z]\) +)(?:\[ \] +)?/;
+const CALLOUT = /^:{3,} *(?:(\w+)\[?(.*?)\]?)?$/;
+const ALERT = /^\[!(\w+)\][+-]?(.*)$/;
+const FRONT_MATTER = /^(---|\+\+\+)\n([\w-]+ *[:=][\s\S]*?)\n\1(\n|$)/;
+
+/** Nobody wraps lines this short or this long, so such a line was ended on purpose. */
+const WRAPPED = { min: 40, max: 130 };
+
+const indentOf = (line = ""): number => line.replaceAll("\t", "    ").search(/[^ >]|$/);
+
+/** Whether `line` goes on with the text of the line above it. */
+function continues(above: string, line: string, inItem: boolean): boolean {
+  const wrapped = above.length >= WRAPPED.min && above.length <= WRAPPED.max;
+  if ([above, line].some((each) => CALLOUT.test(each)) || /^\*\*[^*]+(:\*\*|\*\*:)/.test(line)) return false;
+  // A wrapped line can begin with a number that ends a sentence.
+  if (ITEM.test(line)) return !inItem && wrapped && /^([2-9]|\d{2,})\. /.test(line) && /[\p{L},]$/u.test(above);
+  return wrapped || !/^\p{Lu}/u.test(line) || above.endsWith(",");
+}
+
+export function blocksOf(document: string, finds: Finds): Block[] {
+  const body = withoutEmbeddedData(document).replace(FRONT_MATTER, (_, __, text: string) => {
+    finds.setAside({ why: "metadata", text });
+    return "";
+  });
+  return readMarkdown(withoutHtml(body, finds.setAside), finds);
+}
+
+function readMarkdown(source: string, finds: Finds): Block[] {
+  const root = parseMarkdown(source);
+  const inline = inlineReader(root, source, finds);
+  const sourceLines = source.split("\n");
+  const indentAt = (node: Nodes, below = 0): number =>
+    indentOf(sourceLines[(node.position?.start.line ?? 1) - 1 + below]);
+
+  /** People end lines on purpose and make lists with any mark, so one paragraph can hold several blocks. */
+  function paragraph(node: Paragraph | Heading, item?: ListItem): Block[] {
+    const groups: { lines: string[]; indent: number; isItem: boolean }[] = [];
+    for (const [index, line] of inline(node).split("\n").map(squeeze).entries()) {
+      const last = groups.at(-1);
+      const opensItem = item !== undefined && index === 0;
+      if (last && continues(last.lines.at(-1) ?? "", line, last.isItem)) last.lines.push(line);
+      else {
+        const indent = opensItem || !item ? indentAt(node, index) : Math.max(indentAt(node, index), indentAt(item) + 1);
+        groups.push({ lines: [line], indent, isItem: opensItem || ITEM.test(line) });
+      }
+    }
+    return groups.map(({ lines, indent, isItem }, index): Block => {
+      const text = unwrap(lines);
+      const [fence, name, title] = CALLOUT.exec(text) ?? [];
+      if (fence) return name ? { kind: "open", text: title?.trim() || name } : { kind: "close", text: "" };
+      const ticked = index === 0 && item?.checked ? "[x] " : "";
+      return { kind: isItem ? "item" : "paragraph", text: ticked + text.replace(ITEM, ""), indent };
+    });
+  }
+
+  /** Each row carries the column names, so that it can be cited alone. */
+  function table(node: Table): Block[] {
+    const [columns = [], ...rows] = node.children.map((row) => row.children.map((cell) => squeeze(inline(cell))));
+    const indent = indentAt(node);
+    const named = (cell: string, column: number): string =>
+      hasWords(columns[column] ?? "") && /[^\ue000\ue001]/.test(cell) ? `${columns[column]}: ${cell}` : cell;
+    if (rows.length === 0) return [{ kind: "row", text: columns.filter(Boolean).join(" | "), indent }];
+    return rows.map((cells, index): Block => {
+      const line = source.slice(...spanOf(node.children[index + 1] ?? node));
+      if (!line.includes("|")) return { kind: "paragraph", text: cells.join(" "), indent };
+      const text = cells.map(named).filter(Boolean).join(" | ");
+      // Striking out the cell that names a row withdraws the row.
+      return { kind: "row", text: text.replace(`${WITHDRAWN} | `, (_, at) => (at ? "" : `${WITHDRAWN}: `)), indent };
+    });
+  }
+
+  function read(node: Nodes, index: number): Block[] {
+    switch (node.type) {
+      case "heading": {
+        // A rule typed right under a paragraph underlines all of it.
+        const { start, end } = node.position ?? {};
+        if (start && end && end.line - start.line > 1) return paragraph(node);
+        return [{ kind: "heading", text: squeeze(inline(node)), depth: node.depth }];
+      }
+      case "paragraph":
+        return paragraph(node);
+      case "table":
+        return table(node);
+      case "code": {
+        const isFenced = /^\s*(```|~~~)/.test(source.slice(...spanOf(node)));
+        // Plain text is often indented as a whole, and so are its lists.
+        const isProse = !isFenced && (index === 0 || ITEM.test(node.value.trimStart()));
+        if (isProse) return readMarkdown(node.value, finds);
+        return [{ kind: "code", text: node.value.trimEnd(), indent: indentAt(node) }];
+      }
+      case "listItem":
+        return node.children.flatMap((child, at) =>
+          at === 0 && child.type === "paragraph" ? paragraph(child, node) : read(child, at),
+        );
+      case "blockquote":
+        return alert(node.children.flatMap(read));
+      case "list":
+        return node.children.flatMap(read);
+      default:
+        return [];
+    }
+  }
+
+  return root.children.flatMap(read);
+}
+
+/** A quotation that opens with `[!NOTE]` is a callout. */
+function alert(blocks: Block[]): Block[] {
+  const [first, ...rest] = blocks;
+  const [, name, text = ""] = (first?.kind === "paragraph" && ALERT.exec(first.text)) || [];
+  if (!first || !name) return blocks;
+  return [
+    { kind: "open", text: name.toLowerCase() },
+    { ...first, text: text.trim() },
+    ...rest,
+    { kind: "close", text: "" },
+  ];
+}
