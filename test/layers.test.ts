@@ -5,6 +5,7 @@ import { packagePath } from "../src/domain/package-root.ts";
 
 const LAYERS = [
   "domain",
+  "bindings",
   "rules",
   "store",
   "cloudflare",
@@ -45,9 +46,9 @@ test("every folder of src/ is a layer, and imports only from those before it", (
   expect(imports.filter(({ from, to }) => layerOf(to) > layerOf(from))).toEqual([]);
 });
 
-test("domain and rules do no I/O", () => {
+test("domain, bindings and rules do no I/O", () => {
   const pure = imports.filter(({ from }) => layerOf(from) < LAYERS.indexOf("store"));
-  expect(pure.filter(({ to }) => DOES_IO.test(to) || HEAVY.test(to))).toEqual([]);
+  expect(pure.filter(({ to, eager }) => DOES_IO.test(to) || (HEAVY.test(to) && eager))).toEqual([]);
 });
 
 test("the command line and the table of operations load nothing heavy up front", () => {

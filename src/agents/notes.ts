@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { allKinds } from "../bindings/table.ts";
 import type { Binding, Blueprint } from "../domain/blueprint.ts";
 import { packagePath } from "../domain/package-root.ts";
 import type { Role } from "../domain/turn.ts";
@@ -19,14 +20,8 @@ const ENGINEER_NOTES: Record<string, Need> = {
     schemes.some(({ credential }) => credential === "cookie") ||
     routes.some(({ body }) => body?.fields.some(({ sensitive }) => sensitive === "password")),
   tenancy: ({ routes }) => routes.some(({ scope }) => scope !== "public"),
-  d1: binds("d1"),
-  kv: binds("kv"),
-  r2: binds("r2"),
-  "durable-objects": binds("durable_object"),
-  queues: binds("queue"),
+  ...Object.fromEntries(allKinds.map(({ name, notes }) => [notes.engineer, binds(name)])),
   cron: ({ triggers }) => triggers.some(({ kind }) => kind === "cron"),
-  "rate-limits": binds("rate_limit"),
-  ai: binds("ai"),
   outbound: ({ outbound }) => outbound.length > 0,
 };
 

@@ -2,13 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
+import { list, name } from "../bindings/config-fields.ts";
+import { bindingsConfigShape } from "../bindings/table.ts";
 import { FactoryError } from "../domain/errors.ts";
+import { isObject } from "../domain/json.ts";
 
 export const CONFIG_FILE = "wrangler.jsonc";
-
-const name = z.string().min(1);
-const count = z.number().int().nonnegative();
-const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
 
 /**
  * Only these keys are ever passed on. The rest are dropped, because some act on the host (`build.command`) or reach
@@ -30,35 +29,7 @@ const appConfigSchema = z.object({
     html_handling: z.literal("none").default("none"),
   }),
   vars: z.record(z.string(), z.json()).default({}),
-  d1_databases: z
-    .array(z.object({ binding: name, database_name: name.optional(), database_id: name.optional() }))
-    .max(1)
-    .default([]),
-  kv_namespaces: list(z.object({ binding: name, id: name.optional() })),
-  r2_buckets: list(z.object({ binding: name, bucket_name: name.optional() })),
-  durable_objects: z.object({ bindings: list(z.object({ name, class_name: name })) }).prefault({}),
-  migrations: list(
-    z.object({ tag: name, new_sqlite_classes: z.array(name).optional(), deleted_classes: z.array(name).optional() }),
-  ),
-  queues: z
-    .object({
-      producers: list(z.object({ binding: name, queue: name })),
-      consumers: list(
-        z.object({
-          queue: name,
-          max_batch_size: count.optional(),
-          max_batch_timeout: count.optional(),
-          max_retries: count.optional(),
-          retry_delay: count.optional(),
-          dead_letter_queue: name.optional(),
-        }),
-      ),
-    })
-    .prefault({}),
-  ratelimits: list(
-    z.object({ name, namespace_id: name, simple: z.object({ limit: count, period: z.literal([10, 60]) }) }),
-  ),
-  ai: z.object({ binding: name }).optional(),
+  ...bindingsConfigShape,
   triggers: z.object({ crons: list(name) }).prefault({}),
 });
 
@@ -83,29 +54,26 @@ export function parseJsonObject(file: string, text: string): Record<string, unkn
       `${printParseErrorCode(first.error)} on line ${text.slice(0, first.offset).split("\n").length}`,
     );
   }
-  if (!isJsonObject(value)) throw invalid(file, "it must hold one object");
+  if (!isObject(value)) throw invalid(file, "it must hold one object");
   return value;
 }
 
 /** Every name that this config text puts in `env`, by keys that are passed on or not. Faults in the text are skipped. */
 export function envNamesIn(text: string): string[] {
   const config: unknown = parse(text);
-  if (!isJsonObject(config)) return [];
+  if (!isObject(config)) return [];
   const boundIn = (value: unknown): unknown[] => {
     if (Array.isArray(value)) return value.flatMap(boundIn);
-    return isJsonObject(value) ? [value.binding ?? value.name, ...Object.values(value).flatMap(boundIn)] : [];
+    return isObject(value) ? [value.binding ?? value.name, ...Object.values(value).flatMap(boundIn)] : [];
   };
   const { vars, secrets, env: _otherEnvironments, ...rest } = config;
   const names = [
-    ...Object.keys(isJsonObject(vars) ? vars : {}),
-    ...(isJsonObject(secrets) && Array.isArray(secrets.required) ? secrets.required : []),
+    ...Object.keys(isObject(vars) ? vars : {}),
+    ...(isObject(secrets) && Array.isArray(secrets.required) ? secrets.required : []),
     ...Object.values(rest).flatMap(boundIn),
   ];
   return [...new Set(names.filter((found) => typeof found === "string"))];
 }
-
-export const isJsonObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function readConfigText(dir: string): string {
   try {

@@ -1,22 +1,11 @@
 import { z } from "zod";
-import { envNameSchema, slugSchema } from "./ids.ts";
+import { bindingSchema } from "./binding.ts";
+import { envNameSchema, exportRefSchema as exportRef, slugSchema } from "./ids.ts";
 
 const text = z.string().trim().min(1);
 const status = z.number().int().min(101).max(599);
 const list = <T extends z.ZodType>(item: T) => z.array(item).default([]);
 const pathPattern = z.string().regex(/^\/\S*$/, "start with /");
-
-/** A module and one of its exports, as `src/notes.js#createNote`. */
-const exportRef = z.string().regex(/^src\/[\w/-]+\.js#[A-Za-z_$][\w$]*$/, "write it as src/file.js#exportName");
-
-const bindingSchema = z.strictObject({
-  name: envNameSchema,
-  kind: z.enum(["d1", "kv", "r2", "durable_object", "queue", "rate_limit", "ai"]),
-  purpose: text.describe("What it holds, with the shape of its keys, values or messages"),
-  class: exportRef.optional().describe("durable_object only"),
-  limit: z.number().int().positive().optional().describe("rate_limit only: calls per period"),
-  period: z.number().int().optional().describe("rate_limit only: 10 or 60 seconds"),
-});
 
 const tableSchema = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9_]*$/),
@@ -127,7 +116,7 @@ export const blueprintSchema = z.strictObject({
 });
 
 export type Blueprint = z.infer<typeof blueprintSchema>;
-export type Binding = z.infer<typeof bindingSchema>;
+export type { Binding } from "./binding.ts";
 export type Secret = z.infer<typeof secretSchema>;
 export type Scheme = z.infer<typeof schemeSchema>;
 export type Field = z.infer<typeof fieldSchema>;

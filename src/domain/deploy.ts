@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { PROVISIONED_KINDS } from "./binding.ts";
 import type { BlobRef, EventOf, RunEvent } from "./events.ts";
 
 export const DEPLOY_ENVS = ["staging", "production"] as const;
 export type DeployEnv = (typeof DEPLOY_ENVS)[number];
 
 export const resourceSchema = z.object({
-  kind: z.enum(["worker", "d1", "kv", "r2", "queue"]),
+  kind: z.enum(["worker", ...PROVISIONED_KINDS]),
   name: z.string(),
   id: z.string().optional(),
 });

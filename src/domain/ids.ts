@@ -7,3 +7,8 @@ export const slugSchema = z
 export const sentenceIdSchema = z.string().regex(/^[SA]\d+$/, "use a sentence id, like S3");
 export const requirementIdSchema = z.string().regex(/^R\d+$/, "use a requirement id, like R3");
 export const envNameSchema = z.string().regex(/^[A-Z][A-Z0-9_]*$/, "use upper case, like API_KEY");
+
+/** A module and one of its exports, as `src/notes.js#createNote`. */
+export const exportRefSchema = z
+  .string()
+  .regex(/^src\/[\w/-]+\.js#[A-Za-z_$][\w$]*$/, "write it as src/file.js#exportName");

@@ -1,14 +1,13 @@
+import type { StoredTable as Table } from "../bindings/d1.ts";
+import type { StorageDump } from "../bindings/table.ts";
 import { isInternalTable } from "./blueprint/schema-columns.ts";
 
-type Table = { columns: string[]; rows: Record<string, unknown>[] };
-
-/** What an app has stored, by binding. */
+/** What an app has stored: D1's tables, and for every other kind each binding's entries by key. */
 export type Stored = {
-  d1: Record<string, Record<string, Table>>;
-  kv: Record<string, Record<string, unknown>>;
-  r2: Record<string, Record<string, unknown>>;
-  durableObjects: Record<string, Record<string, unknown>>;
+  [Section in keyof StorageDump]: Section extends "d1" ? StorageDump["d1"] : Record<string, Entries>;
 };
+
+type Entries = Record<string, unknown>;
 
 export type Loss = {
   /** A table, `table.column` or binding. */
@@ -17,7 +16,9 @@ export type Loss = {
   permitted: boolean;
 };
 
-const KEYED_STORES = ["kv", "r2", "durableObjects"] as const;
+/** By binding, whatever its kind. */
+export const keyedStores = ({ d1: _, ...sections }: Stored): Record<string, Entries> =>
+  Object.assign({}, ...Object.values(sections));
 
 /** The items of `before` that `after` has no match left for. */
 function missingFrom(before: readonly string[], after: readonly string[]): string[] {
@@ -69,14 +70,12 @@ export function storageLosses(before: Stored, after: Stored, permitted: readonly
         })),
       ),
   );
-  const inStores = KEYED_STORES.flatMap((kind) =>
-    Object.entries(before[kind]).flatMap(([binding, entries]): Loss[] => {
-      const now = after[kind][binding] ?? {};
-      const lost = Object.keys(entries).filter((key) => JSON.stringify(entries[key]) !== JSON.stringify(now[key]));
-      const detail = `${binding} lost or changed ${lost.length} of its entries, among them ${lost[0]}.`;
-      return lost.length > 0 ? [{ what: binding, detail, permitted: allows(binding) }] : [];
-    }),
-  );
+  const inStores = Object.entries(keyedStores(before)).flatMap(([binding, entries]): Loss[] => {
+    const now = keyedStores(after)[binding] ?? {};
+    const lost = Object.keys(entries).filter((key) => JSON.stringify(entries[key]) !== JSON.stringify(now[key]));
+    const detail = `${binding} lost or changed ${lost.length} of its entries, among them ${lost[0]}.`;
+    return lost.length > 0 ? [{ what: binding, detail, permitted: allows(binding) }] : [];
+  });
   return [...inTables, ...inStores];
 }
 
@@ -88,7 +87,7 @@ export function storedRecords(stored: Stored): StoredRecord[] {
     .flatMap((tables) => Object.entries(tables))
     .filter(([name]) => !isInternalTable(name))
     .flatMap(([name, table]) => table.rows.map((row) => ({ store: `the table ${name}`, text: JSON.stringify(row) })));
-  const entries = KEYED_STORES.flatMap((kind) => Object.entries(stored[kind])).flatMap(([binding, store]) =>
+  const entries = Object.entries(keyedStores(stored)).flatMap(([binding, store]) =>
     Object.entries(store).map((entry) => ({ store: binding, text: JSON.stringify(entry) })),
   );
   return [...rows, ...entries];

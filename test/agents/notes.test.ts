@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { platformNotes } from "../../src/agents/notes.ts";
 import { shippedFile } from "../../src/cloudflare/scaffold/scaffold.ts";
+import { BINDING_KINDS } from "../../src/domain/binding.ts";
 import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { exportedNames } from "../../src/rules/code/imports.ts";
 import { libraryBlueprint } from "../support/library-blueprint.ts";
@@ -37,4 +38,11 @@ test("every class and variable that the notes name is in the stylesheet", () => 
   expect(
     named.filter((name) => ![".ok", ".pathname", ".clipboard"].includes(name) && !stylesheet.includes(name)),
   ).toEqual([]);
+});
+
+test.each(BINDING_KINDS)("the architect and the engineer are told of %s", (kind) => {
+  const blueprint = blueprintSchema.parse({ files: libraryBlueprint().files });
+  const bound = { ...blueprint, bindings: [{ name: "B", kind, purpose: "." }] };
+  expect(platformNotes("architect")).toContain(`\n- \`${kind}\``);
+  expect(platformNotes("engineer", bound).replace(platformNotes("engineer", blueprint), "")).toMatch(/^\s+## /);
 });

@@ -45,12 +45,21 @@ const rateLimiter = ({ name, limit, period }) => ({
   },
 });
 
+const standIn = ({ name, methods }) =>
+  Object.fromEntries(
+    methods.map((method) => [
+      method,
+      (...args) => trackCall(() => askOutside("stand-in", { binding: name, method, args })),
+    ]),
+  );
+
 export function installBindings(env, layout, secrets) {
-  if (layout.d1) watchD1(env[layout.d1]);
-  for (const name of layout.kv) watch(env[name], ["get", "getWithMetadata", "put", "delete", "list"], countSubrequest);
-  for (const name of layout.r2) watch(env[name], ["get", "head", "put", "delete", "list"], countSubrequest);
-  for (const { name } of layout.producers) watch(env[name], ["send", "sendBatch"], countSubrequest);
-  for (const rateLimit of layout.rateLimits) env[rateLimit.name] = rateLimiter(rateLimit);
-  if (layout.ai) env[layout.ai] = { run: (model, input) => trackCall(() => askOutside("ai", { model, input })) };
+  for (const binding of layout.bindings) {
+    const { name, handling, methods } = binding;
+    if (handling === "database") watchD1(env[name]);
+    if (handling === "watched") watch(env[name], methods, countSubrequest);
+    if (handling === "rate_limit") env[name] = rateLimiter(binding);
+    if (handling === "stand_in") env[name] = standIn(binding);
+  }
   Object.assign(env, layout.vars, secrets);
 }

@@ -1,7 +1,7 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import unsafe from "workerd:unsafe";
 import { current, currentDatabase } from "./current.js";
-import { dumpStores } from "./dump.js";
+import { dumpKv, dumpR2 } from "./dump.js";
 
 const FALLS_ASLEEP_MS = 3000;
 
@@ -44,7 +44,9 @@ const operations = {
   cron: (env, { cron, at }) => env.APP.scheduled({ cron, scheduledTime: new Date(at) }),
   deliver: (env, { queue, messages }) => env.APP.queue(queue, messages.map(toDelivery)),
   query: (env, { sql }) => currentDatabase(env).query(sql),
-  dump: (env, { layout }) => dumpStores(env, layout),
+  dumpTables: (env) => currentDatabase(env).tables(),
+  dumpKv: (env, { store }) => dumpKv(env[store]),
+  dumpR2: (env, { store }) => dumpR2(env[store]),
   /** An app's object is read from a copy of its file, so that none of the app's code runs. */
   readerIds: (env, { count }) => Array.from({ length: count }, () => env.SQL.newUniqueId().toString()),
   readObjects: (env, { ids }) => Promise.all(ids.map((id) => env.SQL.get(env.SQL.idFromString(id)).contents())),

@@ -1,8 +1,6 @@
-import { currentDatabase } from "./current.js";
-
 const TEXT_BYTES = 64 * 1024;
 
-async function dumpKv(namespace) {
+export async function dumpKv(namespace) {
   const entries = [];
   let cursor;
   do {
@@ -22,7 +20,7 @@ function leadingText(bytes) {
   }
 }
 
-async function dumpR2(bucket) {
+export async function dumpR2(bucket) {
   const entries = [];
   let cursor;
   do {
@@ -36,16 +34,4 @@ async function dumpR2(bucket) {
     cursor = page.truncated ? page.cursor : undefined;
   } while (cursor);
   return Object.fromEntries(entries);
-}
-
-async function byBinding(names, dumpOne) {
-  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await dumpOne(name)])));
-}
-
-export async function dumpStores(env, layout) {
-  return {
-    d1: await byBinding(layout.d1 ? [layout.d1] : [], () => currentDatabase(env).tables()),
-    kv: await byBinding(layout.kv, (name) => dumpKv(env[`STORE_${name}`])),
-    r2: await byBinding(layout.r2, (name) => dumpR2(env[`STORE_${name}`])),
-  };
 }

@@ -41,7 +41,7 @@ function target({ env, account, worker, url, routes, live, returnTo, commit, res
   const resourceRow = ({ kind, name, action }) =>
     h(
       "li.row.spread",
-      h("span", h("code", name), " ", h("span.quiet.small", RESOURCES[kind])),
+      h("span", h("code", name), " ", h("span.quiet.small", RESOURCES[kind] ?? kind)),
       badge(...ACTIONS[action]),
     );
   return card(

@@ -1,3 +1,4 @@
+import { resourceTypeOf } from "../../bindings/table.ts";
 import type { Address, DeployPlan, Resource } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import { type Ask, createAsk } from "./api.ts";
@@ -8,8 +9,6 @@ export type Account = DeployPlan["account"] & { login: Login; ask: Ask };
 type Named = DeployPlan["account"];
 type Script = { tag: string; migration_tag?: string };
 type Deployment = { id: string; created_on: string; versions: { version_id: string; percentage: number }[] };
-
-const PAGE = 100;
 
 async function onlyAccount(ask: Ask): Promise<Named> {
   const accounts = (await ask<Named[]>("/accounts?per_page=50")) ?? [];
@@ -57,33 +56,10 @@ export async function findScript({ ask }: Account, worker: string): Promise<Scri
   );
 }
 
-async function findNamespace({ ask }: Account, { name, id }: Resource): Promise<string | undefined> {
-  for (let page = 1; ; page += 1) {
-    const listed =
-      (await ask<{ id: string; title: string }[]>(`/storage/kv/namespaces?per_page=${PAGE}&page=${page}`)) ?? [];
-    const found = listed.find((each) => (id ? each.id === id : each.title === name));
-    if (found || listed.length < PAGE) return found?.id;
-  }
-}
-
 /** The id of the resource, if the account has it. A database or namespace that comes with an id is sought by that. */
 export async function findResource(account: Account, resource: Resource): Promise<string | undefined> {
-  const name = encodeURIComponent(resource.name);
-  switch (resource.kind) {
-    case "worker":
-      return (await findScript(account, resource.name))?.tag;
-    case "d1":
-      return (await account.ask<{ uuid: string }>(`/d1/database/${encodeURIComponent(resource.id ?? resource.name)}`))
-        ?.uuid;
-    case "kv":
-      return findNamespace(account, resource);
-    case "r2":
-      return (await account.ask<{ name: string }>(`/r2/buckets/${name}`))?.name;
-    case "queue": {
-      const queues = await account.ask<{ queue_id: string; queue_name: string }[]>(`/queues?name=${name}`);
-      return queues?.find((each) => each.queue_name === resource.name)?.queue_id;
-    }
-  }
+  if (resource.kind === "worker") return (await findScript(account, resource.name))?.tag;
+  return resourceTypeOf(resource.kind).find(account.ask, resource);
 }
 
 /** The latest deployment, and the version that takes most of its traffic. */

@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { Resource } from "../../domain/deploy.ts";
 import { type FileContents, writeFiles } from "../../store/files/trees.ts";
 import { runCommand } from "../../store/processes/commands.ts";
 import { CONFIG_FILE } from "../config.ts";
@@ -17,13 +16,6 @@ export type WranglerCall = {
   secrets?: Record<string, string>;
   /** A secret's value, for standard input. */
   input?: string;
-};
-
-export const CREATE_COMMANDS: Record<Exclude<Resource["kind"], "worker">, string[]> = {
-  d1: ["d1", "create"],
-  kv: ["kv", "namespace", "create"],
-  r2: ["r2", "bucket", "create"],
-  queue: ["queues", "create"],
 };
 
 const SECRETS_FILE = "secrets.json";

@@ -3,12 +3,16 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import mime from "mime";
+import type { ServiceMocks } from "../../bindings/sandbox-parts.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { SentMessage } from "./queues.ts";
 import type { OutboundCall, WorldOptions } from "./types.ts";
 
+type StandInCall = { binding: string; method: string; args: unknown[] };
+
 /** What the code inside workerd may ask of this process. */
-export type Outside = Pick<WorldOptions, "outbound" | "ai"> & {
+export type Outside = Pick<WorldOptions, "outbound" | keyof ServiceMocks> & {
+  standIn(call: StandInCall): unknown;
   asset(path: string): Uint8Array | undefined;
   enqueue(binding: string, messages: SentMessage[]): void;
   wake(): void;
@@ -42,10 +46,7 @@ function operations(outside: Outside): Record<string, (input: never) => unknown>
     "/wake": outside.wake,
     "/enqueue": ({ binding, messages }: { binding: string; messages: SentMessage[] }) =>
       outside.enqueue(binding, messages),
-    "/ai"({ model, input }: { model: string; input: unknown }) {
-      if (!outside.ai) throw new Error("Workers AI has no local mode.");
-      return outside.ai(model, input);
-    },
+    "/stand-in": outside.standIn,
     "/outbound"(call: Omit<OutboundCall, "body"> & { body: string }) {
       const reply = outside.outbound?.({ ...call, body: Buffer.from(call.body, "base64") }) ?? { fail: "refuse" };
       return "fail" in reply ? reply : { ...reply, body: Buffer.from(reply.body ?? "").toString("base64") };

@@ -1,3 +1,8 @@
+import type { ServiceMocks } from "../../bindings/sandbox-parts.ts";
+import type { StorageDump } from "../../bindings/table.ts";
+
+export type { StorageDump };
+
 /** A warm Workers runtime with no way out to the network. */
 export interface Sandbox {
   /** Reads the app's folder as it stands. Throws a `failed` FactoryError when it cannot start or migrate. */
@@ -17,15 +22,13 @@ export type OutboundCall = { method: string; url: string; headers: Record<string
 export type OutboundReply =
   { status: number; headers?: Record<string, string>; body?: string | Uint8Array } | { fail: "hang" | "refuse" };
 
-export type WorldOptions = {
+export type WorldOptions = ServiceMocks & {
   /** A secret that is left out is unset. */
   secrets: Record<string, string>;
   /** Where the clock starts, in milliseconds since 1970. It runs on from there. */
   now?: number;
   /** Answers each call that the app makes. Without it, every call is refused. */
   outbound?: (call: OutboundCall) => OutboundReply;
-  /** Answers `env.AI.run`. */
-  ai?: (model: string, input: unknown) => unknown;
   /** Sabotage: writes to this binding report success and store nothing. */
   dropWrites?: string;
   /** Starts from a snapshot instead of clean storage. */
@@ -36,16 +39,6 @@ export type WorldOptions = {
 };
 
 export type LogLine = { level: "log" | "error" | "uncaught" | "limit"; text: string };
-
-/** Everything stored, by binding, in a stable order. */
-export type StorageDump = {
-  d1: Record<string, Record<string, { columns: string[]; rows: Record<string, unknown>[] }>>;
-  kv: Record<string, Record<string, string>>;
-  /** `text` is the start of the object, where it is text. */
-  r2: Record<string, Record<string, { size: number; sha256: string; text: string }>>;
-  /** By object id: its keys and tables. An object that stores nothing is left out. */
-  durableObjects: Record<string, Record<string, Record<string, unknown>>>;
-};
 
 export interface World {
   /** An origin on 127.0.0.1 that serves this world alone, to HTTP and WebSocket clients and to a browser. */

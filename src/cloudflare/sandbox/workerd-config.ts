@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, posix } from "node:path";
-import { type Config, type Service, serializeConfig, type Worker_Binding, type Worker_Module } from "miniflare";
+import { type Config, type Service, serializeConfig, type Worker_Module } from "miniflare";
+import { hostService } from "../../bindings/sandbox-parts.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import { parseScript } from "../../rules/code/syntax.ts";
-import type { AppSource, Layout } from "./source.ts";
+import type { AppSource } from "./source.ts";
 
 const MEMORY_LIMIT_MB = 128;
 const HOST_DATE = "2026-09-01";
@@ -20,27 +21,8 @@ function ownModules(folder: "guest" | "host", prefix = ""): Worker_Module[] {
   return readdirSync(dir).map((name) => ({ name: prefix + name, esModule: readFileSync(join(dir, name), "utf8") }));
 }
 
-const hostService = (entrypoint: string, props: object = {}) => ({
-  name: "host",
-  entrypoint,
-  props: { json: JSON.stringify(props) },
-});
-
-const storeBindings = ({ kv, r2 }: Layout, prefix = ""): Worker_Binding[] => [
-  ...kv.map((binding) => ({
-    name: prefix + binding,
-    kvNamespace: hostService("BlobStore", { binding, namespace: "KV" }),
-  })),
-  ...r2.map((binding) => ({
-    name: prefix + binding,
-    r2Bucket: hostService("BlobStore", { binding, namespace: "R2" }),
-  })),
-];
-
-function d1Binding(binding: string): Worker_Binding {
-  const innerBindings = [{ name: "fetcher", service: hostService("Database", { binding }) }];
-  return { name: binding, wrapped: { moduleName: "cloudflare-internal:d1-api", innerBindings } };
-}
+const miniflareModules = (files: Record<string, string> = {}): Worker_Module[] =>
+  Object.entries(files).map(([name, file]) => miniflareModule(name, file));
 
 /** A built-in module's export cannot be wrapped from outside, so a module that uses this one imports a stand-in. */
 function withWatchedWaitUntil(path: string, source: string): string {
@@ -54,8 +36,8 @@ function withWatchedWaitUntil(path: string, source: string): string {
 }
 
 /** The app's modules, behind an entry that puts them on the sandbox's clock. */
-function appService({ config, layout, modules }: AppSource): Service {
-  const classes = [...new Set(layout.objects.map(({ className }) => className))];
+function appService({ config, parts, modules }: AppSource): Service {
+  const classes = [...new Set(parts.objects.map(({ className }) => className))];
   const entry = [
     'export { default, SandboxControl } from "./entry.js";',
     'import { objectClass } from "./objects.js";',
@@ -77,10 +59,7 @@ function appService({ config, layout, modules }: AppSource): Service {
       bindings: [
         { name: "SANDBOX_OUTSIDE", service: { name: "outside" } },
         { name: config.assets.binding, service: { name: "assets" } },
-        ...(layout.d1 ? [d1Binding(layout.d1)] : []),
-        ...storeBindings(layout),
-        ...layout.producers.map(({ name }) => ({ name, queue: hostService("QueueProducer", { binding: name }) })),
-        ...layout.objects.map(({ name, className }) => ({ name, durableObjectNamespace: { className } })),
+        ...parts.app,
       ],
       globalOutbound: hostService("Outbound"),
       cacheApiOutbound: hostService("EmptyCache"),
@@ -94,16 +73,12 @@ function appService({ config, layout, modules }: AppSource): Service {
   };
 }
 
-/** The edge, the stores and the controls. A simulator that the app has no use for is left out, as it is slow to load. */
-function hostWorker({ layout }: AppSource, token: string): Service {
-  const stores = [
-    { binding: "SQL", className: "SqlObject", from: "sql-object.js", needed: true },
-    { binding: "KV", className: "KvObject", from: "kv-object.js", needed: layout.kv.length > 0 },
-    { binding: "R2", className: "R2BucketObject", from: "miniflare-r2.js", needed: layout.r2.length > 0 },
-  ].filter(({ needed }) => needed);
+/** The edge, the stores and the controls. */
+function hostWorker({ parts }: AppSource, token: string): Service {
+  const stores = [{ namespace: "SQL", className: "SqlObject", module: "sql-object.js" }, ...parts.simulators];
   const entry = [
     ...["control.js", "ingress.js", "services.js"].map((file) => `export * from "./${file}";`),
-    ...stores.map(({ className, from }) => `export { ${className} } from "./${from}";`),
+    ...stores.map(({ className, module }) => `export { ${className} } from "./${module}";`),
   ];
   return {
     name: "host",
@@ -111,8 +86,7 @@ function hostWorker({ layout }: AppSource, token: string): Service {
       modules: [
         { name: "main.js", esModule: entry.join("\n") },
         ...ownModules("host"),
-        ...(layout.kv.length > 0 ? [miniflareModule("miniflare-kv.js", "kv/namespace.worker.js")] : []),
-        ...(layout.r2.length > 0 ? [miniflareModule("miniflare-r2.js", "r2/bucket.worker.js")] : []),
+        ...parts.simulators.flatMap((simulator) => miniflareModules(simulator.miniflareModules)),
       ],
       compatibilityDate: HOST_DATE,
       compatibilityFlags: ["experimental", "service_binding_extra_handlers", "unsafe_module"],
@@ -122,18 +96,13 @@ function hostWorker({ layout }: AppSource, token: string): Service {
         { name: "CONTROL", service: { name: "app", entrypoint: "SandboxControl" } },
         { name: "SANDBOX_OUTSIDE", service: { name: "outside" } },
         { name: "MINIFLARE_BLOBS", service: { name: "disk" } },
-        ...stores.map(({ binding, className }) => ({ name: binding, durableObjectNamespace: { className } })),
-        ...storeBindings(layout, "STORE_"),
-        // A Worker can put to sleep only the objects that it is bound to.
-        ...layout.objects.map(({ name, className }) => ({
-          name: `APP_${name}`,
-          durableObjectNamespace: { className, serviceName: "app" },
-        })),
+        ...stores.map(({ namespace, className }) => ({ name: namespace, durableObjectNamespace: { className } })),
+        ...parts.host,
       ],
       globalOutbound: hostService("Outbound"),
-      durableObjectNamespaces: stores.map(({ binding, className }) => ({
+      durableObjectNamespaces: stores.map(({ namespace, className }) => ({
         className,
-        uniqueKey: binding,
+        uniqueKey: namespace,
         enableSql: true,
       })),
       durableObjectStorage: { localDisk: "disk" },
@@ -167,7 +136,7 @@ export function workerdConfig(source: AppSource, token: string): Buffer {
       {
         modules: [
           miniflareModule("miniflare:shared", "shared/index.worker.js"),
-          ...(source.layout.r2.length > 0 ? [miniflareModule("miniflare:zod", "shared/zod.worker.js")] : []),
+          ...source.parts.simulators.flatMap((simulator) => miniflareModules(simulator.miniflareExtensions)),
         ],
       },
     ],

@@ -1,13 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
+import { dumpStorage } from "./dump.ts";
 import { type Outside, serveOutside } from "./outside.ts";
 import { toQueued } from "./queues.ts";
 import type { Reaper } from "./reaper.ts";
 import { type Pending, Scheduler } from "./scheduler.ts";
 import { copyStorage, readPending, replaceStorage, savePending } from "./snapshots.ts";
 import { type AppSource, bootFailed } from "./source.ts";
-import type { LoadedApp, LogLine, StorageDump, World, WorldOptions } from "./types.ts";
+import type { LoadedApp, LogLine, World, WorldOptions } from "./types.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
 
 /** An app's source, and workerd's config for it. */
@@ -30,31 +29,6 @@ const migrationFailed = (name: string, error: string): FactoryError =>
     hint: "Correct its SQL. Each migration is applied as a whole or not at all.",
   });
 
-/** Copies each object's file to where a reader of ours opens it, so that none of the app's code runs. */
-async function dumpObjects(
-  workerd: Workerd,
-  dir: string,
-  className: string,
-  readers: string[],
-): Promise<Record<string, Record<string, unknown>>> {
-  const folder = join(dir, `app-${className}`);
-  const ids = (existsSync(folder) ? readdirSync(folder) : [])
-    .flatMap((name) => /^([0-9a-f]{64})\.sqlite$/.exec(name)?.[1] ?? [])
-    .sort();
-  const copies = await workerd.control<string[]>("readerIds", { count: ids.length });
-  readers.push(...copies);
-  mkdirSync(join(dir, "SQL"), { recursive: true });
-  for (const [index, id] of ids.entries()) {
-    for (const ending of [".sqlite", ".sqlite-wal"].filter((suffix) => existsSync(join(folder, id + suffix)))) {
-      copyFileSync(join(folder, id + ending), join(dir, "SQL", copies[index] + ending));
-    }
-  }
-  const contents = await workerd.control<Record<string, unknown>[]>("readObjects", { ids: copies });
-  return Object.fromEntries(
-    ids.map((id, index) => [id, contents[index] ?? {}] as const).filter(([, stored]) => Object.keys(stored).length > 0),
-  );
-}
-
 function pendingAt(dir: string, now: number | undefined): Pending {
   const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
   return now === undefined ? pending : { ...pending, offset: now - Date.now() };
@@ -73,10 +47,12 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
 
   const answers: Outside = {
     ...options,
+    standIn: ({ binding, method, args }) =>
+      build.source.parts.standIns.find(({ name }) => name === binding)?.methods[method]?.(args, answers),
     asset: (path) => build.source.assets.get(path),
     wake: () => live?.scheduler.wake(),
     enqueue(binding, messages) {
-      const queue = build.source.layout.producers.find(({ name }) => name === binding)?.queue ?? binding;
+      const queue = build.source.config.queues.producers.find((each) => each.binding === binding)?.queue ?? binding;
       pending.messages.push(...messages.map((message) => toQueued(queue, message, now())));
       live?.scheduler.wake();
     },
@@ -84,13 +60,13 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
   const outside = await serveOutside(answers, token);
 
   async function start(port: number): Promise<NonNullable<typeof live>> {
-    const { layout, migrations, config } = build.source;
+    const { parts, migrations, config } = build.source;
     const workerd = await startWorkerd({ config: build.config, token, dir, port, outsidePort: outside.port, reaper });
     live = { workerd, scheduler: new Scheduler(workerd, pending, config, lines) };
     const { secrets, dropWrites } = options;
     const settings = {
-      layout,
-      migrations: layout.d1 ? migrations : [],
+      layout: { main: config.main, vars: config.vars, bindings: parts.guest, objects: parts.objects },
+      migrations,
       secrets,
       dropWrites,
       slowStorage: slowCallers > 0,
@@ -128,7 +104,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
 
   async function reset(next: WorldOptions): Promise<void> {
     const { workerd, scheduler } = current;
-    const { layout, migrations, config } = build.source;
+    const { migrations, config } = build.source;
     await scheduler.settle();
     scheduler.stop();
     await workerd.control("releaseStorage");
@@ -139,7 +115,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     readers.length = 0;
     live = { workerd, scheduler: new Scheduler(workerd, pending, config, lines) };
     current = live;
-    await workerd.control("reset", { migrations: layout.d1 && !next.from ? migrations : [], ...pending });
+    await workerd.control("reset", { migrations: next.from ? [] : migrations, ...pending });
     if (pending.messages.length + Object.keys(pending.memory.alarms).length > 0) live.scheduler.wake();
   }
 
@@ -170,14 +146,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
       const crash = current.workerd.crash();
       return crash ? [...lines, { level: "limit", text: crash }] : [...lines];
     },
-    async dump() {
-      const { layout } = build.source;
-      const stores = await current.workerd.control<Omit<StorageDump, "durableObjects">>("dump", { layout });
-      const objects = layout.objects.map(
-        async ({ name, className }) => [name, await dumpObjects(current.workerd, dir, className, readers)] as const,
-      );
-      return { ...stores, durableObjects: Object.fromEntries(await Promise.all(objects)) };
-    },
+    dump: () => dumpStorage(build.source.config, { workerd: current.workerd, dir, readers }),
     async query(sql) {
       const { rows, error = "" } = await current.workerd.control<{ rows?: Record<string, unknown>[]; error?: string }>(
         "query",

@@ -1,6 +1,6 @@
+import { classNameOf } from "../../bindings/durable-object.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import type { ClassMigration } from "../../domain/spec.ts";
-import { classNameOf } from "./wrangler-config.ts";
 
 /** Wrangler's history of Durable Object classes, with one more step if the blueprint adds or drops any. */
 export function nextClassMigrations(before: readonly ClassMigration[], blueprint: Blueprint): ClassMigration[] {

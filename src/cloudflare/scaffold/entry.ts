@@ -1,8 +1,8 @@
+import { resourceSuffix } from "../../bindings/names.ts";
 import { type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
 import { pageFilePath, refsOf } from "../../rules/blueprint/refs.ts";
 import { type Endpoint, endpointsOf } from "../../rules/blueprint/routes.ts";
 import { GENERATED_NOTICE, lines, quote } from "./literal.ts";
-import { resourceSuffix } from "./wrangler-config.ts";
 
 /** Turns `src/notes.js#create` into `notesModule.create`. */
 type Link = (ref: string) => string;

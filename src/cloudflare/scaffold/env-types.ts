@@ -1,14 +1,6 @@
-import { type Binding, type Blueprint, splitExportRef } from "../../domain/blueprint.ts";
+import { kindOf } from "../../bindings/table.ts";
+import type { Blueprint } from "../../domain/blueprint.ts";
 import { commentText, GENERATED_NOTICE, lines, quote } from "./literal.ts";
-
-const TYPES = {
-  d1: "D1Database",
-  kv: "KVNamespace",
-  r2: "R2Bucket",
-  queue: "Queue",
-  rate_limit: "RateLimit",
-  ai: "Ai",
-};
 
 /** Declares `Env`. `untyped` names are declared with no type, such as those that the user has added to the config. */
 export function envTypes(blueprint: Blueprint, untyped: readonly string[] = []): string {
@@ -23,7 +15,9 @@ export function envTypes(blueprint: Blueprint, untyped: readonly string[] = []):
     "declare namespace Cloudflare {",
     "  interface Env {",
     "    ASSETS: Fetcher;",
-    typed(blueprint.bindings).flatMap((binding) => member(binding.purpose, `${binding.name}: ${typeOf(binding)}`)),
+    typed(blueprint.bindings).flatMap((binding) =>
+      member(binding.purpose, `${binding.name}: ${kindOf(binding).type(binding)}`),
+    ),
     typed(blueprint.secrets).flatMap(({ name, optional, purpose }) =>
       member(purpose, `${name}${optional ? "?" : ""}: string`),
     ),
@@ -33,10 +27,4 @@ export function envTypes(blueprint: Blueprint, untyped: readonly string[] = []):
     "",
     "interface Env extends Cloudflare.Env {}",
   );
-}
-
-function typeOf(binding: Binding): string {
-  if (binding.kind !== "durable_object") return TYPES[binding.kind];
-  const { file, name } = splitExportRef(binding.class ?? "");
-  return `DurableObjectNamespace<import(${quote(file.replace(/^src\//, "../"))}).${name}>`;
 }

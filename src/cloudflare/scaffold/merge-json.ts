@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, type JSONPath, modify } from "jsonc-parser";
-import { isJsonObject, parseJsonObject } from "../config.ts";
+import { isObject } from "../../domain/json.ts";
+import { parseJsonObject } from "../config.ts";
 
 /** The keys by which Wrangler's list entries are told apart. */
 const IDENTITY_KEYS = ["binding", "name", "tag", "queue", "type"];
@@ -30,8 +31,8 @@ function editsFor(path: JSONPath, theirs: unknown, before: unknown, after: unkno
   if (theirs === undefined || (isDeepStrictEqual(theirs, before) && after === undefined))
     return [{ path, value: after }];
   const shape = after ?? before;
-  if (isJsonObject(theirs) && isJsonObject(shape)) {
-    const [old, next] = [isJsonObject(before) ? before : {}, isJsonObject(after) ? after : {}];
+  if (isObject(theirs) && isObject(shape)) {
+    const [old, next] = [isObject(before) ? before : {}, isObject(after) ? after : {}];
     return Object.keys({ ...old, ...next }).flatMap((key) =>
       editsFor([...path, key], theirs[key], old[key], next[key]),
     );
@@ -58,6 +59,6 @@ function listEdits(path: JSONPath, theirs: unknown[], before: unknown[], after: 
 }
 
 function identity(entry: unknown): unknown {
-  if (!isJsonObject(entry)) return entry;
+  if (!isObject(entry)) return entry;
   return IDENTITY_KEYS.map((key) => entry[key]).find((value) => value !== undefined) ?? JSON.stringify(entry);
 }

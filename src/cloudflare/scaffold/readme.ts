@@ -1,3 +1,4 @@
+import { kindOf } from "../../bindings/table.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { commentText, lines } from "./literal.ts";
 
@@ -20,9 +21,7 @@ export function readme(app: string, summary: string, { bindings, secrets, files 
     database ? [`npx wrangler d1 migrations apply ${database.name} --local`] : [],
     "npx wrangler dev",
     "```",
-    bindings.some(({ kind }) => kind === "ai")
-      ? ["", "Workers AI has no local mode: `wrangler dev` asks you to log in, and Cloudflare bills its calls."]
-      : [],
+    [...new Set(bindings.flatMap((binding) => kindOf(binding).notes.readme ?? []))].flatMap((note) => ["", note]),
     secrets.length > 0 ? ["", ...secretsSection(app, secrets)] : [],
     "",
     "## Layout",

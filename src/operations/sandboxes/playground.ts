@@ -8,6 +8,7 @@ import type { AppSpec } from "../../domain/spec.ts";
 import { ScenarioFailed } from "../../proof/scenario/failure.ts";
 import { Jar } from "../../proof/scenario/jar.ts";
 import { withDeadline } from "../../proof/scenario/patience.ts";
+import { keyedStores } from "../../rules/storage-loss.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { digestOf, openShelf, type SavedState, type Shelf } from "./saved-state.ts";
 import type { SandboxView, StateSummary } from "./schemas.ts";
@@ -18,11 +19,11 @@ type Parts = { name: string; dir: string; spec: AppSpec; sandbox: Sandbox; app: 
 
 const DEADLINE_MS = 20_000;
 
-function countsOf({ d1, kv, r2, durableObjects }: StorageDump): Record<string, number> {
-  const tables = Object.entries(d1).flatMap(([binding, all]) =>
+function countsOf(dump: StorageDump): Record<string, number> {
+  const tables = Object.entries(dump.d1).flatMap(([binding, all]) =>
     Object.entries(all).map(([table, { rows }]) => [`${binding}.${table}`, rows.length]),
   );
-  const stores = Object.entries({ ...kv, ...r2, ...durableObjects });
+  const stores = Object.entries(keyedStores(dump));
   return Object.fromEntries([...tables, ...stores.map(([binding, entries]) => [binding, Object.keys(entries).length])]);
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { bySection } from "../../bindings/table.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import { defineOperation } from "../define.ts";
 import { badCursor, dryRunInput, pageByName, pageInput, pageOf } from "../schemas.ts";
@@ -107,7 +108,7 @@ export const sandboxStateOperations = {
       "USE WHEN you want everything that a sandbox's app has stored, by binding. " +
       "DO NOT USE WHEN you want some rows of a large database: use sandbox_query.",
     input: z.object({ sandbox: sandboxInput }),
-    output: stateSummarySchema.extend({ d1: byBinding, kv: byBinding, r2: byBinding, durableObjects: byBinding }),
+    output: stateSummarySchema.extend(bySection(() => byBinding)),
     ...reads,
     async run({ sandbox }, { settings }) {
       const playground = await findPlayground(settings, sandbox);

@@ -1,4 +1,5 @@
-import type { Binding, Blueprint, Route } from "../../domain/blueprint.ts";
+import { kindOf } from "../../bindings/table.ts";
+import type { Blueprint, Route } from "../../domain/blueprint.ts";
 import type { Exchange, SabotageResult, ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
@@ -8,8 +9,6 @@ export type Break = Omit<SabotageResult, "caughtBy">;
 
 /** A scenario that passes on the unbroken app. */
 export type Baseline = { scenario: Scenario; result: ScenarioResult };
-
-const STORES: Binding["kind"][] = ["d1", "kv", "r2", "durable_object", "queue"];
 
 const carriesBody = (status: number): boolean => status >= 200 && status < 300 && status !== 204 && status !== 205;
 
@@ -30,7 +29,7 @@ export function breaksOf(blueprint: Blueprint, baselines: readonly Baseline[]): 
   });
   return [
     ...blueprint.bindings
-      .filter(({ kind }) => STORES.includes(kind))
+      .filter((binding) => kindOf(binding).takesWrites)
       .map(({ name }) => named("drop_writes", name, `Writes to ${name} report success and store nothing.`)),
     ...blueprint.schemes
       .filter(({ name }) => blueprint.routes.some(({ scheme }) => scheme === name))

@@ -1,3 +1,4 @@
+import { bySection } from "../../bindings/table.ts";
 import type { World } from "../../cloudflare/sandbox/types.ts";
 
 /** A world of which only the address is known: it shows no storage and no log, and has nothing to drive. */
@@ -10,7 +11,7 @@ export function bareWorld(url: string, wait: (ms: number) => Promise<void>): Wor
     withSlowStorage: (work) => work(),
     logs: async () => [],
     query: async () => [],
-    dump: async () => ({ d1: {}, kv: {}, r2: {}, durableObjects: {} }),
+    dump: async () => bySection(() => ({})),
     hibernate: async () => false,
     cron: nothing,
     settle: nothing,

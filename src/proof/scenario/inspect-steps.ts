@@ -3,6 +3,7 @@ import type { Json, StepOf } from "../../domain/scenario.ts";
 import { findMismatch, type Mismatch, show } from "../../rules/scenario/matchers.ts";
 import { roundsOf } from "../../rules/scenario/steps.ts";
 import { isRecord } from "../../rules/scenario/templates.ts";
+import { keyedStores } from "../../rules/storage-loss.ts";
 import { asHeaderMatchers, captureFrom } from "./expectations.ts";
 import { mismatchFailure } from "./failure.ts";
 import type { ScenarioState } from "./state.ts";
@@ -54,7 +55,7 @@ function recordsIn(dump: StorageDump, { store, table }: StepOf<"store">): unknow
     .flatMap((tables) => Object.entries(tables))
     .filter(([name]) => (table ? name === table : !/^(d1_migrations|_cf_|sqlite_)/.test(name)))
     .flatMap(([, content]) => content.rows);
-  const keyed = [...chosen(dump.kv), ...chosen(dump.durableObjects)].flatMap((content) => Object.entries(content));
+  const keyed = chosen(keyedStores({ ...dump, r2: {} })).flatMap((content) => Object.entries(content));
   const objects = chosen(dump.r2).flatMap((bucket) => Object.entries(bucket).map(([key, { text }]) => [key, text]));
   return [...rows, ...keyed, ...objects];
 }

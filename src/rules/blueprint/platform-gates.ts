@@ -1,3 +1,4 @@
+import { allKinds, kindOf } from "../../bindings/table.ts";
 import { type Binding, type Blueprint, splitExportRef, type Trigger } from "../../domain/blueprint.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { isCron } from "./cron.ts";
@@ -34,9 +35,9 @@ export function checkPlatform(blueprint: Blueprint): Finding[] {
         "Choose another name.",
       ),
     ),
-    ...(["d1", "ai"] as const).flatMap((kind) =>
+    ...allKinds.flatMap(({ name: kind, single }) =>
       when(
-        namesOf(blueprint, kind).length > 1,
+        single && namesOf(blueprint, kind).length > 1,
         "too_many_bindings",
         `There is more than one ${kind} binding.`,
         "Keep one, and use it for everything.",
@@ -48,7 +49,7 @@ export function checkPlatform(blueprint: Blueprint): Finding[] {
       "There are tables but no d1 binding.",
       "Add one. `tables` is for D1 alone: describe a Durable Object's own tables in its binding's purpose.",
     ),
-    ...bindings.flatMap((binding) => checkBinding(binding, triggers)),
+    ...bindings.flatMap((binding) => checkBinding(binding, blueprint)),
     ...triggers.flatMap((trigger) => checkTrigger(trigger, blueprint)),
     ...outbound.flatMap((host) =>
       when(
@@ -64,10 +65,9 @@ export function checkPlatform(blueprint: Blueprint): Finding[] {
 const namesOf = ({ bindings }: Blueprint, kind: Binding["kind"]): string[] =>
   bindings.filter((binding) => binding.kind === kind).map(({ name }) => name);
 
-function checkBinding(binding: Binding, triggers: Trigger[]): Finding[] {
-  const { name, kind, limit, period } = binding;
+function checkBinding(binding: Binding, blueprint: Blueprint): Finding[] {
+  const { name, kind } = binding;
   const subject = `Binding ${name}`;
-  const consumers = triggers.filter((trigger) => trigger.kind === "queue" && trigger.binding === name).length;
   return [
     ...when(
       name.length > MAX_BINDING_NAME,
@@ -75,31 +75,13 @@ function checkBinding(binding: Binding, triggers: Trigger[]): Finding[] {
       `${subject} has too long a name.`,
       `Use at most ${MAX_BINDING_NAME} characters.`,
     ),
-    ...missingField(kind === "durable_object" && !binding.class, subject, "class", "Name it, like src/room.js#Room."),
     ...when(
       kind !== "durable_object" && binding.class,
       "field_misplaced",
       `${subject} is a ${kind}, but has a class.`,
       "Remove class.",
     ),
-    ...when(
-      binding.class?.endsWith("#default"),
-      "reserved_name",
-      `${subject} has a class called default.`,
-      "Use a named export, like src/room.js#Room.",
-    ),
-    ...missingField(
-      kind === "rate_limit" && (!limit || (period !== 10 && period !== 60)),
-      subject,
-      "limit with a period of 10 or 60",
-      "Cloudflare offers only those periods. For a longer or exact limit, count in D1 and drop this binding.",
-    ),
-    ...when(
-      kind === "queue" && consumers !== 1,
-      "queue_consumers",
-      `The queue ${name} has ${consumers} consumers.`,
-      `Give it exactly one trigger with kind "queue", binding "${name}" and a handler.`,
-    ),
+    ...(kindOf(binding).check?.(binding, blueprint) ?? []),
   ];
 }
 

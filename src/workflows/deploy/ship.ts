@@ -1,3 +1,4 @@
+import { resourceTypeOf } from "../../bindings/table.ts";
 import {
   appliedMigrations,
   currentBookmark,
@@ -7,7 +8,6 @@ import {
 } from "../../cloudflare/deploy/account.ts";
 import { migrationDigests, readShipment } from "../../cloudflare/deploy/shipment.ts";
 import { readEnvironment, recordResource, sameResource, updateEnvironment } from "../../cloudflare/deploy/state.ts";
-import { CREATE_COMMANDS } from "../../cloudflare/deploy/wrangler.ts";
 import { foldDeploy, proofOfRound, type Resource } from "../../domain/deploy.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { required } from "../app-state/spec-of.ts";
@@ -33,7 +33,7 @@ export async function provision(active: ActiveRound): Promise<void> {
       recordResource(place, resource);
       await write(active, {
         step,
-        call: { args: [...CREATE_COMMANDS[kind], name], config: {} },
+        call: { args: [...resourceTypeOf(kind).createCommand, name], config: {} },
         isMade: () => settleClaim(active, resource),
       });
     }
