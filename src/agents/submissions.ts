@@ -1,14 +1,26 @@
 import { z } from "zod";
 import { blueprintSchema } from "../domain/blueprint.ts";
 import { planSchema, untestableSchema } from "../domain/plan.ts";
+import { sourceFileSchema } from "../domain/suite.ts";
 import { reviewSchema } from "../rules/review.ts";
+import { editsSchema, spellOutEdits } from "../rules/suite/sources.ts";
 import { BLUEPRINT_KEYS, PLAN_KEYS, REVIEW_KEYS, SUITE_KEYS } from "../rules/work/draft.ts";
+import { suiteDraft } from "./prompts/suite.ts";
 import type { Submission } from "./submit-tool.ts";
 
-// The instructions teach the scenario language in fewer characters than its schema would take.
-const scenarios = z
-  .array(z.looseObject({ id: z.string() }))
-  .describe("Scenarios, in the language of your instructions");
+const suiteSubmission = (description: string, beside: z.ZodRawShape = {}): Submission => ({
+  name: "submit_scenarios",
+  description,
+  schema: z.object({
+    files: z.array(sourceFileSchema).describe("JavaScript that writes the scenarios, each file whole"),
+    edits: editsSchema.describe("Changes to files of your draft. old must occur exactly once"),
+    scenarios: z.array(z.looseObject({ id: z.string() })).describe("Only to mend a scenario that is shown as JSON"),
+    ...beside,
+  }),
+  keys: SUITE_KEYS,
+  spellOut: spellOutEdits,
+  show: suiteDraft,
+});
 
 export const harmlessSchema = z.array(z.strictObject({ id: z.string(), reason: z.string().trim().min(1) }));
 
@@ -20,26 +32,12 @@ export const SUBMISSIONS = {
     schema: blueprintSchema,
     keys: BLUEPRINT_KEYS,
   },
-  suite: {
-    name: "submit_scenarios",
-    description: "Hand in scenarios.",
-    schema: z.object({
-      scenarios,
-      untestable: z.array(untestableSchema).describe("Rare: requirements that the language cannot show at all"),
-    }),
-    keys: SUITE_KEYS,
-  },
-  scenarios: {
-    name: "submit_scenarios",
-    description: "Hand in scenarios.",
-    schema: z.object({ scenarios }),
-    keys: SUITE_KEYS,
-  },
-  sabotage: {
-    name: "submit_scenarios",
-    description: "Hand in new scenarios, and the breaks that you rule harmless.",
-    schema: z.object({ scenarios, harmless: harmlessSchema }),
-    keys: SUITE_KEYS,
-  },
+  suite: suiteSubmission("Hand in scenarios.", {
+    untestable: z.array(untestableSchema).describe("Rare: requirements that the language cannot show at all"),
+  }),
+  scenarios: suiteSubmission("Hand in scenarios."),
+  sabotage: suiteSubmission("Hand in new scenarios, and the breaks that you rule harmless.", {
+    harmless: harmlessSchema,
+  }),
   review: { name: "submit_review", description: "Hand in the review.", schema: reviewSchema, keys: REVIEW_KEYS },
 } satisfies Record<string, Submission>;

@@ -1,11 +1,20 @@
 import { z } from "zod";
 import { describeFindings, type Finding } from "../domain/finding.ts";
-import { type Draft, type ListKeys, mergePart, namesIn } from "../rules/work/draft.ts";
+import { type Draft, type ListKeys, mergePart, namesIn, type Part } from "../rules/work/draft.ts";
 import { type AgentTool, agentTool } from "./types.ts";
 
 const FINDINGS_SHOWN = 40;
 
-export type Submission = { name: string; description: string; schema: z.ZodObject; keys: ListKeys };
+export type Submission = {
+  name: string;
+  description: string;
+  schema: z.ZodObject;
+  keys: ListKeys;
+  /** Turns a part into one that can be merged into the draft, or says why it cannot. */
+  spellOut?(draft: Draft, part: Part): Part | string;
+  /** A draft as its author is shown it, where a line of JSON for each item would not do. */
+  show?(draft: Draft): string;
+};
 
 /**
  * Shows the model a field's full shape but lets any value in. The gates then judge the whole draft, so one faulty
@@ -27,7 +36,7 @@ export type GatedDraft = {
 };
 
 /** The tool through which an artifact is handed in. It keeps `gated.draft` up to date, and ends once the gates pass. */
-export function submitTool({ name, description, schema, keys }: Submission, gated: GatedDraft): AgentTool {
+export function submitTool({ name, description, schema, keys, spellOut }: Submission, gated: GatedDraft): AgentTool {
   const fields = Object.fromEntries(Object.entries(schema.shape).map(([field, shape]) => [field, lenient(shape)]));
   const [list, key] = Object.entries(keys)[0] ?? [];
   return agentTool({
@@ -44,8 +53,10 @@ export function submitTool({ name, description, schema, keys }: Submission, gate
       );
       if (notLists.length > 0)
         return { verdict: "invalid", text: `Nothing was kept: ${notLists.join(", ")} must be a list.` };
-      gated.draft = mergePart(gated.draft, part, keys);
-      if (more) return { verdict: "ok", text: `Kept ${namesIn(part, keys).length} items. Send the rest.` };
+      const whole = spellOut?.(gated.draft, part) ?? part;
+      if (typeof whole === "string") return { verdict: "invalid", text: `Nothing was kept: ${whole}` };
+      gated.draft = mergePart(gated.draft, whole, keys);
+      if (more) return { verdict: "ok", text: `Kept ${namesIn(whole, keys).length} items. Send the rest.` };
       const findings = await gated.gate(gated.draft);
       if (findings.length === 0) return { verdict: "ok", text: "Accepted.", done: true };
       return {

@@ -175,6 +175,7 @@ export type EventBody =
   | {
       type: "scenarios.frozen";
       scenarios: BlobRef<"Scenario[]">;
+      sources?: BlobRef<"Files">;
       ids: string[];
       hidden: string[];
       changed: string[];

@@ -6,6 +6,8 @@ export type Finding = Fault & {
   file?: string;
   route?: string;
   scenario?: string;
+  /** Of that scenario, from 1. */
+  step?: number;
   probe?: string;
   requirements?: string[];
 };

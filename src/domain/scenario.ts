@@ -1,7 +1,11 @@
 import { z } from "zod";
 import { envNameSchema, requirementIdSchema, slugSchema } from "./ids.ts";
+import type { Json } from "./json.ts";
 
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type { Json };
+
+export const MAX_STEPS = 500;
+export const MAX_ACTIONS = 80;
 
 const json: z.ZodType<Json> = z.json();
 const text = z.string().min(1);
@@ -12,6 +16,16 @@ const pixels = z.number().int().min(200).max(4000);
 const viewport = z.union([z.enum(["phone", "desktop"]), z.tuple([pixels, pixels])], {
   error: 'write "phone", "desktop" or [width, height]',
 });
+
+const timeZone = text.refine(isTimeZone, 'write a zone like "Pacific/Auckland"');
+
+function isTimeZone(name: string): boolean {
+  try {
+    return /^[A-Z]/.test(name) && Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
 
 const responseShape = {
   status: json.optional(),
@@ -26,7 +40,7 @@ const responseSchema = z.strictObject(responseShape);
 const tally = z.array(z.strictObject({ count: z.number().int().min(0), ...responseShape })).min(1);
 const expectationSchema = z.strictObject({ ...responseShape, tally: tally.optional() });
 
-const captureSchema = z.union([text, z.strictObject({ from: text, re: text })], {
+const captureSchema = z.union([text, z.strictObject({ from: text, re: text.optional(), parse: text.optional() })], {
   error: 'write a source like "json.id", or {"from": "header.location", "re": "/items/(\\\\w+)"}',
 });
 
@@ -42,6 +56,7 @@ const requestSchema = z.strictObject({
   expect: responseSchema.optional(),
   save: z.record(z.string(), captureSchema).optional(),
   keep: text.optional(),
+  lose: z.literal(true).optional(),
 });
 
 export const fileSchema = z.strictObject({ filename: z.string(), content: json, type: text.optional() });
@@ -64,6 +79,7 @@ const sight = z.union([text, sightSchema], {
 });
 const place = { in: text.optional() };
 const confirm = z.enum(["accept", "dismiss"]).optional();
+const area = z.enum(["local", "session"]).optional();
 
 export const actionSchemas = {
   goto: z.strictObject({ goto: text }),
@@ -94,6 +110,9 @@ export const actionSchemas = {
     re: text.optional(),
     ...place,
   }),
+  storage: z.strictObject({ storage: values, area }),
+  setStorage: z.strictObject({ setStorage: values.nullable(), area }),
+  loseAnswer: z.strictObject({ loseAnswer: z.literal(true) }),
   screenshot: z.strictObject({ screenshot: text.max(60) }),
 };
 
@@ -139,7 +158,7 @@ export const stepSchemas = {
     browser: z
       .array(z.union(Object.values(actionSchemas)))
       .min(1)
-      .max(80),
+      .max(MAX_ACTIONS),
     pages: z.array(slugSchema).min(1),
     as: text.optional(),
   }),
@@ -149,6 +168,7 @@ export const stepSchemas = {
     expect: z.strictObject({ count: json.optional(), text: json.optional() }),
   }),
   logs: z.strictObject({ logs: z.literal("all"), expect: json }),
+  assert: z.strictObject({ assert: text.max(4000), of: z.array(json).min(1), expect: json.optional() }),
   copyActor: z.strictObject({ copyActor: text, to: text }),
   restart: z.strictObject({ restart: z.literal(true) }),
   upgrade: z.strictObject({ upgrade: z.literal(true) }),
@@ -176,14 +196,18 @@ export const scenarioSchema = z.strictObject({
   covers: z.array(requirementIdSchema).default([]),
   secrets: z.record(envNameSchema, z.string().nullable()).optional(),
   clock: z.iso.datetime({ offset: true }).optional(),
+  frozen: z.boolean().optional(),
   actors: z
-    .record(z.string(), z.strictObject({ headers: values.optional(), viewport: viewport.optional() }))
+    .record(
+      z.string(),
+      z.strictObject({ headers: values.optional(), viewport: viewport.optional(), timeZone: timeZone.optional() }),
+    )
     .optional(),
   mocks: z.record(z.string(), mockSchema).optional(),
   steps: z
     .array(z.union(Object.values(stepSchemas)))
     .min(1)
-    .max(100),
+    .max(MAX_STEPS),
 });
 
 export type Scenario = z.infer<typeof scenarioSchema>;

@@ -19,6 +19,8 @@ export type AppSpec = {
   plan: Plan;
   blueprint: Blueprint;
   scenarios: Scenario[];
+  /** The JavaScript in which the tester wrote scenarios, by file name. Only the data is ever run against the app. */
+  sources?: Files;
   amendments: AmendmentNote[];
   /** The tester's review of this version. */
   review?: ReviewItem[];

@@ -10,10 +10,13 @@ export type AnsweredTurn = { turn: Turn; answer: Answer };
 const SHORTEST_LEFT_OUT = 200;
 const LONGEST_LABEL = 100;
 
-const fileWritten = z.object({
-  name: z.literal("write_file"),
-  input: z.object({ path: z.string(), content: z.string() }),
-});
+const file = z.object({ path: z.string(), content: z.string() });
+
+/** The files that a tool call holds whole. */
+const filesWritten = z.union([
+  z.object({ name: z.literal("write_file"), input: file }).transform(({ input }) => [input]),
+  z.object({ input: z.object({ files: z.array(file) }) }).transform(({ input }) => input.files),
+]);
 
 /** What one earlier turn showed is left out. Instructions and tools go only if they are the same throughout. */
 export function sinceTurn(turn: Turn, seen: Turn): Turn {
@@ -60,8 +63,9 @@ function notesOn(answered: readonly AnsweredTurn[]): Map<string, string> {
       notes.set(text, `(The same as in turn ${turn.key}.)`);
     }
     for (const tool of turn.tools) notes.set(JSON.stringify(tool), `(The same as in turn ${turn.key}.)`);
-    for (const { input } of answer.toolCalls?.flatMap((call) => fileWritten.safeParse(call).data ?? []) ?? []) {
-      notes.set(fileBlock(input.path, input.content), `(As you wrote it in turn ${turn.key}.)`);
+    for (const { path, content } of answer.toolCalls?.flatMap((call) => filesWritten.safeParse(call).data ?? []) ??
+      []) {
+      notes.set(fileBlock(path, content), `(As you wrote it in turn ${turn.key}.)`);
     }
   }
   return notes;

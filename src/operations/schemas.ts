@@ -62,5 +62,6 @@ export const findingSchema = faultSchema.extend({
   file: z.string().optional(),
   route: z.string().optional(),
   scenario: z.string().optional(),
+  step: z.number().optional(),
   requirements: z.array(z.string()).optional(),
 }) satisfies z.ZodType<Finding>;

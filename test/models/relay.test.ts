@@ -61,13 +61,16 @@ test("a named agent is sent no section, file or tool twice, and another agent is
       { role: "tool", name: "write_file", text: expect.stringContaining("no tool") },
     ],
   });
-  run.answer("engineer/api/1/2", call("finish"));
+  run.answer("engineer/api/1/2", call("finish", { files: [{ path: "c.js", content: code }] }));
   await first;
 
   const unseen = [section("The task", long("search")), fileList({ "b.js": code })];
-  const whole = prompt(vision, ...unseen, fileList({ "a.js": code }));
+  const whole = prompt(vision, ...unseen, fileList({ "a.js": code, "c.js": code }));
   const second = run.talk({ task: "search", prompt: whole });
-  const written = fileList({ "a.js": `(As you wrote it in turn ${FIRST}.)` });
+  const written = fileList({
+    "a.js": `(As you wrote it in turn ${FIRST}.)`,
+    "c.js": "(As you wrote it in turn engineer/api/1/2.)",
+  });
   expect((await run.next({ agent: "scripted" }))?.messages).toEqual([
     { role: "user", text: prompt(section("The vision", seen), ...unseen, written) },
   ]);

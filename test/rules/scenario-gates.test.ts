@@ -2,10 +2,12 @@ import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { blueprintSchema } from "../../src/domain/blueprint.ts";
+import { describeFindings } from "../../src/domain/finding.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import { actionSchemas, type Scenario, stepSchemas } from "../../src/domain/scenario.ts";
 import { findVacuous } from "../../src/proof/scenario/vacuity.ts";
+import { expandSources } from "../../src/proof/suite/expand.ts";
 import { checkScenarios, parseScenario } from "../../src/rules/scenario/gates.ts";
 import { MATCH_OPERATORS } from "../../src/rules/scenario/matchers.ts";
 import { checkSteps } from "../../src/rules/scenario/step-gates.ts";
@@ -14,7 +16,9 @@ import { scenarioUses } from "../../src/rules/scenario/uses.ts";
 import { addParcel, depotBlueprint, listParcels, scenarioOf } from "../support/depot.ts";
 
 const notes = readFileSync(packagePath("notes", "scenarios.md"), "utf8");
-const example = JSON.parse(/```json\n(.*?)```/s.exec(notes)?.[1] ?? "");
+const example = Object.fromEntries(
+  [...notes.matchAll(/```js (\S+)\n(.*?)```/gs)].map(([, name, text]) => [name, text]),
+);
 
 const route = (id: string, method: string, path: string, statuses: number[], body?: object) => ({
   ...{ id, method, path, statuses, body },
@@ -37,7 +41,10 @@ const plan = planSchema.parse({
   tasks: [],
 });
 const list = { http: "GET /api/tools", route: "list-tools", expect: { json: { tools: { $type: "array" } } } };
-const lending = scenarioOf(example.steps, example);
+const expanded = await expandSources(example, blueprint);
+if ("findings" in expanded) throw new Error(describeFindings(expanded.findings));
+const examples = expanded.yielded.map(({ scenario }) => scenario);
+const lending = examples[0] as Scenario;
 const seed = scenarioOf([list], { id: "seed", kind: "seed" });
 const smoke = (step: object = list) => scenarioOf([step], { id: "smoke", kind: "smoke" });
 const upgrade = scenarioOf([{ ...list, route: "old" }, { upgrade: true }, list], { kind: "upgrade" });
@@ -47,11 +54,11 @@ const codesOf = (scenarios: Scenario[], change = false) =>
   checkScenarios(scenarios, plan, blueprint, { change }).map(({ code }) => code);
 
 test("the tester's notes are short, name the whole language, and hold an example that passes every gate", async () => {
-  expect(notes.length).toBeLessThanOrEqual(10_000);
+  expect(notes.length).toBeLessThanOrEqual(11_500);
   const words = [...Object.keys(stepSchemas), ...Object.keys(actionSchemas), ...MATCH_OPERATORS, ...VALUE_OPERATORS];
   expect(words.filter((word) => !notes.includes(word))).toEqual([]);
-  expect(codesOf(suite)).toEqual([]);
-  expect(await findVacuous(suite, blueprint, "seed")).toEqual([]);
+  expect([...codesOf(examples), ...codesOf(suite)]).toEqual([]);
+  expect(await findVacuous(examples, blueprint, "seed")).toEqual([]);
 });
 
 test.each<[string, Scenario[], string[], boolean?]>([

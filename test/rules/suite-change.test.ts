@@ -33,7 +33,7 @@ test.each([
     old.id !== id ? [old] : covers ? [{ ...old, name: "changed", covers }] : [],
   );
   const next = { ...previous, plan, scenarios };
-  const findings = checkFrozen(previous.scenarios, scenarios, [
+  const findings = checkFrozen({ ...previous, origins: new Map() }, scenarios, [
     ...openToChange(previous, next),
     ...overruled(previous, next),
   ]);

@@ -6,11 +6,12 @@ const realSetTimeout = setTimeout.bind(globalThis);
 const realClearTimeout = clearTimeout.bind(globalThis);
 
 let offset = 0;
+let isFrozen = false;
 let lastId = 0;
 const timers = new Map();
 
 export const realNow = () => RealDate.now();
-export const now = () => realNow() + offset;
+export const now = () => (isFrozen ? 0 : realNow()) + offset;
 export const realSleep = (ms) => new Promise((resolve) => realSetTimeout(resolve, ms));
 
 /** One-shot timers that can still fire. Intervals never end, so nothing waits for them. */
@@ -40,12 +41,12 @@ function startTimer(callback, delay, { repeats = false, abortsOnly = false } = {
   const timer = { due: now() + ms, repeats, abortsOnly, invocation: Invocation.current };
   const arm = () => {
     const { promise, resolve } = Promise.withResolvers();
-    const real = realSetTimeout(resolve, Math.max(0, timer.due - now()));
+    const real = realSetTimeout(() => resolve(true), Math.max(0, timer.due - now()));
     timer.wake = resolve;
-    promise.then(() => {
+    promise.then((hasSlept) => {
       realClearTimeout(real);
       if (!timers.has(id) || timer.invocation?.cancelled) return;
-      if (now() < timer.due) return arm();
+      if (now() < timer.due && !(isFrozen && hasSlept)) return arm();
       if (repeats) {
         timer.due = now() + ms;
         arm();
@@ -62,7 +63,8 @@ function startTimer(callback, delay, { repeats = false, abortsOnly = false } = {
   return id;
 }
 
-export function installClock() {
+export function installClock(frozen) {
+  isFrozen = frozen;
   globalThis.Date = new Proxy(RealDate, {
     get: (target, key, receiver) => (key === "now" ? now : Reflect.get(target, key, receiver)),
     construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),

@@ -36,11 +36,11 @@ export default {
 
 export class SandboxControl extends WorkerEntrypoint {
   /** The app is imported only now, so that its global scope already sees the world's clock and secrets. */
-  async start({ layout, secrets, offset, dropWrites, slowStorage, memory }) {
+  async start({ layout, secrets, offset, frozen, dropWrites, slowStorage, memory }) {
     Object.assign(world, { outside: this.env.SANDBOX_OUTSIDE, dropWrites, slowStorage, memory });
     delete this.env.SANDBOX_OUTSIDE;
     captureLogs();
-    installClock();
+    installClock(frozen);
     setOffset(offset);
     watchFetch();
     watchSocketListeners();

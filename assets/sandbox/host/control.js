@@ -16,7 +16,7 @@ function toDelivery({ id, sentAt, attempts, body, contentType }) {
 
 const operations = {
   async start(env, { migrations, ...settings }) {
-    Object.assign(current, { offset: settings.offset, dropWrites: settings.dropWrites });
+    Object.assign(current, { offset: settings.offset, frozen: settings.frozen, dropWrites: settings.dropWrites });
     const failure = migrations.length > 0 ? await currentDatabase(env).migrate(migrations) : {};
     if (failure.error) return { migration: failure.name, error: failure.error };
     return env.CONTROL.start(settings);

@@ -1,5 +1,5 @@
 /** What the sandbox has told this process about its world. */
-export const current = { offset: 0, dropWrites: undefined };
+export const current = { offset: 0, frozen: false, dropWrites: undefined };
 
 export const currentDatabase = (env) => env.SQL.getByName("d1");
 

@@ -5,6 +5,6 @@ import { KVNamespaceObject } from "./miniflare-kv.js";
 export class KvObject extends KVNamespaceObject {
   constructor(state, env) {
     super(state, env);
-    this.timers.now = () => Date.now() + current.offset;
+    this.timers.now = () => (current.frozen ? 0 : Date.now()) + current.offset;
   }
 }

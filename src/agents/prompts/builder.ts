@@ -9,21 +9,12 @@ import { concernsOf, mostTelling } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
 import { blueprintDetails } from "./blueprint.ts";
 import { sharedSections } from "./design.ts";
-import {
-  bullets,
-  fileList,
-  filesWithin,
-  jsonLines,
-  prompt,
-  requirementList,
-  section,
-  sentenceList,
-} from "./sections.ts";
+import { bullets, fileList, filesWithin, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
 const WHOLE_VISION_CHARACTERS = 12_000;
 const OTHER_CODE_CHARACTERS = 6_000;
 /** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
-const SCENARIO_CHARACTERS = 14_000;
+const SCENARIO_CHARACTERS = 8_000;
 
 const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   nothing_written:
@@ -51,6 +42,8 @@ export type Briefing = {
   /** Every scenario that is due, and those of them that are this task's to make pass. */
   due: readonly Scenario[];
   focus: readonly Scenario[];
+  /** Scenarios in the shortest form that the builder may see. */
+  listing(scenarios: readonly Scenario[]): string;
   diagnosis: Diagnosis;
   last: Attempt | undefined;
   hints: readonly string[];
@@ -101,11 +94,11 @@ function shownScenarios({ diagnosis, focus, due, last }: Briefing): readonly Sce
 }
 
 function scenarioSections(briefing: Briefing): string {
-  const fit = (scenarios: Scenario[]): boolean => jsonLines(scenarios).length <= SCENARIO_CHARACTERS;
+  const fit = (scenarios: Scenario[]): boolean => briefing.listing(scenarios).length <= SCENARIO_CHARACTERS;
   const shown = mostTelling(shownScenarios(briefing), briefing.spec.blueprint, fit);
   const others = briefing.due.filter((scenario) => !shown.includes(scenario)).map(({ id }) => id);
   return prompt(
-    section("Scenarios that must pass", jsonLines(shown)),
+    section("Scenarios that must pass", briefing.listing(shown)),
     section("Scenarios that must pass too, which look_up gives", others.join(", ")),
   );
 }

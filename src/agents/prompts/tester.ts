@@ -4,16 +4,28 @@ import type { Untestable } from "../../domain/plan.ts";
 import type { SabotageResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import type { WrittenSuite } from "../../domain/suite.ts";
+import type { FrozenSuite } from "../../proof/suite/drafts.ts";
 import { describeFailures } from "../builder-tools.ts";
 import { blueprintDetails } from "./blueprint.ts";
 import { type Design, requirementChanges, requirementsSection, sharedSections } from "./design.ts";
 import { bullets, jsonLines, prompt, section } from "./sections.ts";
+import { filesBehind, wholeSuite } from "./suite.ts";
 
 export const designSections = (design: Design): string =>
   prompt(sharedSections(design), requirementsSection(design.plan), blueprintDetails(design.blueprint));
 
 const scenarioIndex = (scenarios: readonly Scenario[]): string =>
   bullets(scenarios.map(({ id, covers, name }) => `${id} (${covers.join(" ")}) ${name}`));
+
+/** `byHand` names the files in which a person has written lines. */
+export const adriftSection = (adrift: readonly string[], byHand: readonly string[] = []): string =>
+  section(
+    "Scenarios whose JSON is not what their file yields",
+    adrift.length === 0
+      ? ""
+      : `${adrift.join(", ")}. The JSON is what runs, until you make the file say what is meant and remove "scenarios:ID".${byHand.length > 0 ? ` A person has edited these by hand, and their intent must stay: ${byHand.join(", ")}.` : ""}`,
+  );
 
 export const suitePrompt = (design: Design): string =>
   prompt(designSections(design), section("Your job", "Write the scenarios."));
@@ -32,8 +44,8 @@ export function suiteChangePrompt(
       "Your job",
       `This app exists and may be live, and your draft is its regression suite. Send only the difference.
 - Add scenarios for new and changed requirements, and one showing that each removed feature is gone.
-- Read every old scenario, and mend those that the change makes wrong, keeping whatever they check that still holds. You may replace or remove these: ${open.join(", ")}. Any other can only be replaced, and must then add to its covers the new or changed requirement that overrules it.
-- Add a scenario of kind upgrade: fill the old version through its API, upgrade, then check that the old data is whole and works with the new features.
+- Read every old scenario, and mend those that the change makes wrong, keeping whatever they check that still holds. You may replace or remove these: ${open.join(", ")}. Any other can only be replaced, and must then add to its covers the new or changed requirement that overrules it. A scenario whose own text stays may follow a helper that you edit for one of those.
+- Add a scenario in upgrade.js: fill the old version through its API, upgrade(), then check that the old data is whole and works with the new features.
 - Extend the seed to whatever is newly stored.`,
     ),
     section(
@@ -53,14 +65,20 @@ export const blockerSections = (task: string, blocker: Blocker, failures: readon
     section("Its last check", describeFailures(failures)),
   );
 
-export const disputePrompt = (design: Design, report: string, disputed: readonly Scenario[]): string =>
+export const disputePrompt = (
+  design: Design,
+  report: string,
+  suite: FrozenSuite,
+  disputed: readonly Scenario[],
+): string =>
   prompt(
     designSections(design),
     report,
-    section("The scenarios in question", jsonLines(disputed)),
+    section(`The scenarios in question: ${disputed.map(({ id }) => id).join(", ")}`, filesBehind(suite, disputed)),
+    adriftSection(suite.adrift.filter((id) => disputed.some((scenario) => scenario.id === id))),
     section(
       "Your job",
-      "Rule from the vision and the blueprint, not from what the code does. If a scenario asks for something that they do not, or has a mistake of its own, send it again, corrected and no weaker than it must be; correct the same mistake in the others shown. If the scenarios are right, call decline and tell the builder why.",
+      "Rule from the vision and the blueprint, not from what the code does. If a scenario asks for something that they do not, or has a mistake of its own, correct it, no weaker than it must be: with edits where it is in a file, and in the helper if the mistake is there. Correct the same mistake in the others in question. If the scenarios are right, call decline and tell the builder why.",
     ),
   );
 
@@ -87,12 +105,12 @@ export const testabilityPrompt = (design: Design, objection: string): string =>
   );
 
 /** A suite, as the judge sees it. */
-export const suiteExhibit = (suite: { scenarios: Scenario[]; untestable: Untestable[] }): string =>
+export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] }): string =>
   prompt(
-    jsonLines(suite.scenarios),
+    wholeSuite(suite),
     section(
       "How steps run",
-      "Each scenario starts on empty storage. {{i}} is the number of a repeat, from 1. The clock runs, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel sends different requests at once. Browser steps run in UTC, at phone width, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
+      "Each scenario starts on empty storage. {{i}} is the number of a repeat, from 1. The clock runs unless it is frozen, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel, or together(), sends different requests at once; assert computes over saved values. Browser steps run at phone width, in UTC unless the actor has a timeZone, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
     ),
     section(
       "Left to a review of the code. These need no scenario, unless steps like those above could plainly show them",
@@ -100,16 +118,18 @@ export const suiteExhibit = (suite: { scenarios: Scenario[]; untestable: Untesta
     ),
   );
 
-export const sabotagePrompt = (spec: AppSpec, unnoticed: readonly SabotageResult[]): string =>
+export const sabotagePrompt = (spec: AppSpec, suite: WrittenSuite, unnoticed: readonly SabotageResult[]): string =>
   prompt(
     designSections(spec),
     section("The scenarios so far, all passing and frozen", scenarioIndex(spec.scenarios)),
+    section("Their files, whose names are taken", Object.keys(suite.sources).join(", ")),
+    section("Helpers that you can import", filesBehind(suite, [])),
     section(
       "Breaks that no scenario noticed",
       bullets(unnoticed.map(({ id, description }) => `${id}: ${description}`)),
     ),
     section(
       "Your job",
-      "The app was broken on purpose in each of these ways, and every scenario still passed. For each, add a scenario under a new id that would notice, or list it as harmless with the reason why no user could tell. A broken guard needs a scenario.",
+      "The app was broken on purpose in each of these ways, and every scenario still passed. For each, add a scenario under a new id, in a new file, that would notice, or list it as harmless with the reason why no user could tell. A broken guard needs a scenario.",
     ),
   );

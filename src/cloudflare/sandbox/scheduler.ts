@@ -12,10 +12,15 @@ const MAX_JOBS = 20_000;
 
 /** The clock and the work that waits for it. It outlives the process, and so survives a restart. */
 export type Pending = {
+  /** From the real time or, for a frozen clock, from 1970. */
   offset: number;
+  frozen?: boolean;
   messages: QueuedMessage[];
   memory: { alarms: Record<string, { at: number }>; rateLimits: Record<string, unknown> };
 };
+
+export const timeOf = ({ offset, frozen }: Pick<Pending, "offset" | "frozen">): number =>
+  (frozen ? 0 : Date.now()) + offset;
 
 type Status = {
   state: "idle" | "parked" | "busy";
@@ -88,7 +93,7 @@ export class Scheduler {
   }
 
   #now(): number {
-    return Date.now() + this.#pending.offset;
+    return timeOf(this.#pending);
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -187,7 +192,7 @@ export class Scheduler {
         continue;
       }
       const next = earliest(awaited, nextTimer, this.#nextDue());
-      const end = Date.now() + offset;
+      const end = timeOf({ ...this.#pending, offset });
       await this.#jumpTo(Math.min(next, end));
       if (next >= end) return;
     }

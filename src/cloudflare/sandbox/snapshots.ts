@@ -1,15 +1,15 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
-import type { Pending } from "./scheduler.ts";
+import { type Pending, timeOf } from "./scheduler.ts";
 
 const SNAPSHOT_FORMAT = 1;
 const STATE_FILE = "snapshot.json";
 
-type Saved = Omit<Pending, "offset"> & { format: number; now: number };
+type Saved = Omit<Pending, "offset" | "frozen"> & { format: number; now: number };
 
-export function savePending(dir: string, { offset, ...pending }: Pending): void {
-  const saved: Saved = { format: SNAPSHOT_FORMAT, now: Date.now() + offset, ...pending };
+export function savePending(dir: string, { offset, frozen, ...pending }: Pending): void {
+  const saved: Saved = { format: SNAPSHOT_FORMAT, now: timeOf({ offset, frozen }), ...pending };
   writeFileSync(join(dir, STATE_FILE), JSON.stringify(saved));
 }
 

@@ -27,6 +27,8 @@ export type WorldOptions = ServiceMocks & {
   secrets: Record<string, string>;
   /** Where the clock starts, in milliseconds since 1970. It runs on from there. */
   now?: number;
+  /** The clock stands still instead, until it is moved. Timers still fire after their real time. */
+  frozen?: boolean;
   /** Answers each call that the app makes. Without it, every call is refused. */
   outbound?: (call: OutboundCall) => OutboundReply;
   /** Sabotage: writes to this binding report success and store nothing. */

@@ -3,7 +3,7 @@ import { dumpStorage } from "./dump.ts";
 import { type Outside, serveOutside } from "./outside.ts";
 import { toQueued } from "./queues.ts";
 import type { Reaper } from "./reaper.ts";
-import { type Pending, Scheduler } from "./scheduler.ts";
+import { type Pending, Scheduler, timeOf } from "./scheduler.ts";
 import { copyStorage, readPending, replaceStorage, savePending } from "./snapshots.ts";
 import { type AppSource, bootFailed } from "./source.ts";
 import type { LoadedApp, LogLine, World, WorldOptions } from "./types.ts";
@@ -29,16 +29,17 @@ const migrationFailed = (name: string, error: string): FactoryError =>
     hint: "Correct its SQL. Each migration is applied as a whole or not at all.",
   });
 
-function pendingAt(dir: string, now: number | undefined): Pending {
+function pendingAt(dir: string, { now, frozen }: WorldOptions): Pending {
   const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
+  if (frozen) return { ...pending, frozen, offset: now ?? timeOf(pending) };
   return now === undefined ? pending : { ...pending, offset: now - Date.now() };
 }
 
 export async function openWorld(first: Build, options: WorldOptions, site: Site): Promise<World> {
   const { dir, token, reaper } = site;
   if (options.from) copyStorage(options.from, dir);
-  let pending = pendingAt(dir, options.now);
-  const now = (): number => Date.now() + pending.offset;
+  let pending = pendingAt(dir, options);
+  const now = (): number => timeOf(pending);
   let lines: LogLine[] = [];
   const readers: string[] = [];
   let build = first;
@@ -110,7 +111,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     await workerd.control("releaseStorage");
     replaceStorage(dir, next.from);
     Object.assign(answers, next);
-    pending = pendingAt(dir, next.now);
+    pending = pendingAt(dir, next);
     lines = [];
     readers.length = 0;
     live = { workerd, scheduler: new Scheduler(workerd, pending, config, lines) };

@@ -66,6 +66,7 @@ export const SPEC_CODES = [
   "seed_count",
   "sentence_unaccounted",
   "smoke_count",
+  "source_failed",
   "table_mismatch",
   "task_order",
   "task_without_files",

@@ -27,6 +27,9 @@ const ACTION_RUNNERS: { [Name in ActionVerb]: ActionRunner<ActionOf<Name>> } = {
   notSee: { run: (action, { hands }) => hands.look(action.notSee, action.in, false) },
   url: { run: ({ url }, { hands }) => hands.expect("url", url) },
   save: { run: async (action, { hands, state }) => state.variables.set(action.save, await hands.capture(action)) },
+  storage: { run: (action, { hands }) => hands.expectStorage(action) },
+  setStorage: { run: (action, { hands }) => hands.setStorage(action) },
+  loseAnswer: { run: async (_, { tab }) => tab.loseNextAnswer() },
   screenshot: { run: ({ screenshot }, { photograph }) => photograph(screenshot) },
 };
 

@@ -4,7 +4,18 @@ import { type AddressInfo, connect } from "node:net";
 import type { Duplex } from "node:stream";
 
 /** A browser context's only way out. */
-export type Gateway = { url: string; setOffline(offline: boolean): void; close(): void };
+export type Gateway = {
+  url: string;
+  setOffline(offline: boolean): void;
+  /** The next request that is no GET reaches the app, and its answer does not come back. */
+  loseNextAnswer(): void;
+  /** Whether that request is still to come. */
+  isLosing(): boolean;
+  close(): void;
+};
+
+/** Chromium sends a request again by itself if a kept connection just closes, but gives up on an answer like this. */
+const GARBLED = "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n";
 
 /**
  * A proxy that reaches one origin and nothing else, not even another port of this machine.
@@ -14,10 +25,14 @@ export async function openGateway(origin: string): Promise<Gateway> {
   const { host, hostname, port } = new URL(origin);
   const clients = new Set<Duplex>();
   let isOffline = false;
+  let isLosing = false;
   const server = createServer((incoming, outgoing) => {
     const url = URL.parse(incoming.url ?? "");
     if (isOffline || url?.origin !== origin) return void incoming.socket.destroy();
+    const isLost = isLosing && incoming.method !== "GET";
+    if (isLost) isLosing = false;
     const upstream = request(url, { method: incoming.method, headers: incoming.headers, agent: false }, (answer) => {
+      if (isLost) return void answer.resume().on("close", () => incoming.socket.end(GARBLED));
       outgoing.writeHead(answer.statusCode ?? 502, answer.rawHeaders);
       answer.on("error", () => outgoing.destroy()).pipe(outgoing);
     });
@@ -51,6 +66,10 @@ export async function openGateway(origin: string): Promise<Gateway> {
       isOffline = offline;
       if (offline) cut();
     },
+    loseNextAnswer() {
+      isLosing = true;
+    },
+    isLosing: () => isLosing,
     close() {
       server.close();
       cut();

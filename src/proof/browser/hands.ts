@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import type { Locator } from "playwright-core";
 import type { ActionOf, Json, Sight } from "../../domain/scenario.ts";
-import { findMismatch, show } from "../../rules/scenario/matchers.ts";
+import { findMismatch, type Mismatch, show } from "../../rules/scenario/matchers.ts";
 import { asText, fillValue, type Scope } from "../../rules/scenario/templates.ts";
 import { bodyMismatch, extract } from "../scenario/expectations.ts";
 import { mismatchFailure, ScenarioFailed } from "../scenario/failure.ts";
@@ -16,6 +16,11 @@ const DISMISSING = /^\W*(cancel|no|keep|close|back|not now|never ?mind)\b/i;
 
 const notFound = (expected: string): ScenarioFailed =>
   new ScenarioFailed({ code: "not_on_page", summary: `Expected ${expected}.`, expected });
+
+async function untilMatched(mismatch: () => Promise<Mismatch | undefined>): Promise<void> {
+  const last = (await eventually(async () => !(await mismatch()))) ? undefined : await mismatch();
+  if (last) throw mismatchFailure(last);
+}
 
 /** Performs a browser step's actions in one tab, as a person would. */
 export class Hands {
@@ -76,13 +81,26 @@ export class Hands {
 
   /** An address of the app may be expected in full, or from its path on. */
   async expect(source: "url" | "clipboard", expected: Json): Promise<void> {
-    const mismatch = async () => {
+    await untilMatched(async () => {
       const actual = await this.#read(source);
       const isFull = source === "clipboard" || (typeof expected === "string" && !this.#text(expected).startsWith("/"));
       return findMismatch(expected, isFull ? actual : actual.replace(this.#scope.origin, ""), this.#scope, source);
-    };
-    const last = (await eventually(async () => !(await mismatch()))) ? undefined : await mismatch();
-    if (last) throw mismatchFailure(last);
+    });
+  }
+
+  async expectStorage({ storage, area = "local" }: ActionOf<"storage">): Promise<void> {
+    const read = () => this.#tab.page.evaluate<Json>(`({ ...${area}Storage })`);
+    await untilMatched(async () => findMismatch(storage, await read(), this.#scope, `${area}Storage`));
+  }
+
+  /** Null removes a key, or in place of the keys clears them all. */
+  async setStorage({ setStorage, area = "local" }: ActionOf<"setStorage">): Promise<void> {
+    const call = (method: string, ...parts: Json[]): string =>
+      `${area}Storage.${method}(...${JSON.stringify(parts.map((part) => this.#text(part)))})`;
+    const calls = Object.entries(setStorage ?? {}).map(([key, value]) =>
+      value === null ? call("removeItem", key) : call("setItem", key, value),
+    );
+    await this.#tab.page.evaluate(setStorage ? calls.join(";") : call("clear"));
   }
 
   async look(spec: string | Sight, within: string | undefined, isWanted: boolean): Promise<void> {
@@ -102,7 +120,7 @@ export class Hands {
   async fill(action: ActionOf<"fill">): Promise<void> {
     const field = await this.find(byLabel, action.fill, action.in);
     const text = this.#text(action.with);
-    // Date fields take their own cut of an ISO time. The browser's zone is UTC.
+    // Date fields take their own cut of an ISO time.
     const length = { date: 10, "datetime-local": 16 }[(await field.getAttribute("type")) ?? ""];
     await field.fill(text.slice(0, length));
   }

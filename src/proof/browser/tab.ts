@@ -26,17 +26,17 @@ export function sizeOf(viewport: Viewport): { width: number; height: number } {
 }
 
 /** Playwright's own clock also takes over timers, and then hides the errors that are thrown in them. */
-const clockScript = (offset: number): string => `(() => {
+const clockScript = (offset: number, frozenAt?: number): string => `(() => {
   const key = Symbol.for("workerwright.clock");
   if (!(key in globalThis)) {
     const real = Date.now;
-    const now = () => real() + globalThis[key];
+    const now = () => globalThis[key].frozenAt ?? real() + globalThis[key].offset;
     globalThis.Date = new Proxy(Date, {
       get: (target, name) => (name === "now" ? now : target[name]),
       construct: (target, args, next) => Reflect.construct(target, args.length ? args : [now()], next),
     });
   }
-  globalThis[key] = ${offset};
+  globalThis[key] = ${JSON.stringify({ offset, frozenAt })};
 })()`;
 
 export async function openTab(pool: BrowserPool, state: ScenarioState, actor: string): Promise<Tab> {
@@ -47,7 +47,7 @@ export async function openTab(pool: BrowserPool, state: ScenarioState, actor: st
       viewport: sizeOf(state.setting.scenario.actors?.[actor]?.viewport ?? "phone"),
       permissions: ["clipboard-read", "clipboard-write"],
       locale: "en-US",
-      timezoneId: "UTC",
+      timezoneId: state.setting.scenario.actors?.[actor]?.timeZone ?? "UTC",
       reducedMotion: "reduce",
       serviceWorkers: "block",
     });
@@ -108,10 +108,11 @@ export class Tab {
   async enter(): Promise<void> {
     const { now, origin } = this.#state.scope();
     const offset = Math.round(now - Date.now());
-    if (Math.abs(offset - this.#clockOffset) > 500) {
+    const frozenAt = this.#state.setting.scenario.frozen ? now : undefined;
+    if (frozenAt !== undefined || Math.abs(offset - this.#clockOffset) > 500) {
       this.#clockOffset = offset;
-      await this.#context.addInitScript(clockScript(offset));
-      await this.page.evaluate(clockScript(offset));
+      await this.#context.addInitScript(clockScript(offset, frozenAt));
+      await this.page.evaluate(clockScript(offset, frozenAt));
     }
     const live = this.#jar.live();
     for (const { name, path } of await this.#context.cookies()) {
@@ -128,6 +129,12 @@ export class Tab {
 
   /** Hands the browser's cookies back to the actor. */
   async leave(): Promise<void> {
+    if (this.#gateway.isLosing()) {
+      this.faults.push({
+        code: "browser_action_failed",
+        summary: "An answer was to be lost, but the page sent no write.",
+      });
+    }
     const before = this.#jar.live();
     const cookies = (await this.#context.cookies()).map(
       ({ name, value, path, httpOnly, secure, sameSite, expires }) => {
@@ -152,6 +159,10 @@ export class Tab {
   async setOffline(offline: boolean): Promise<void> {
     this.#gateway.setOffline(offline);
     await this.#context.setOffline(offline);
+  }
+
+  loseNextAnswer(): void {
+    this.#gateway.loseNextAnswer();
   }
 
   /** The browser reads the file only when the page does, so it stays until the tab closes. */

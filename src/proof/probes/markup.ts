@@ -1,5 +1,6 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
 import type { Step } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { pageFilePath } from "../../rules/blueprint/refs.ts";
 import { matchPattern } from "../../rules/blueprint/routes.ts";
 import { cheapestCover, savesOf, scenarioCost, stringsIn } from "../../rules/probes/steps.ts";
@@ -80,7 +81,7 @@ function doingsOf(transcript: Transcript): Step[] {
       return "within" in step ? [{ settle: true }, ...requests] : requests;
     }
     if ("calls" in step || "store" in step || "logs" in step) return [{ settle: true }, ...savesOf(step)];
-    return "ws" in step || "restart" in step ? [] : [structuredClone(step)];
+    return isStep(step, "ws", "restart", "assert") ? [] : [structuredClone(step)];
   });
 }
 

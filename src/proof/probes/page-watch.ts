@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { parseJson } from "../../domain/json.ts";
 import { MARKUP_ATTRIBUTE, MARKUP_ELEMENT } from "../../rules/probes/values.ts";
 import type { BrowserPool } from "../browser/pool.ts";
-import { parseJson } from "../scenario/request.ts";
 
 /** `injected` is the HTML around markup that became part of the page. */
 const sightingSchema = z.object({ path: z.string(), injected: z.string().optional() });

@@ -1,5 +1,6 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
 import type { Action, ActionOf, Scenario, StepOf } from "../../domain/scenario.ts";
+import { isAction } from "../../domain/verbs.ts";
 import { mapStrings, stringsIn } from "../../rules/probes/steps.ts";
 import { MARKUP } from "../../rules/probes/values.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
@@ -77,7 +78,7 @@ export function taintedActions(step: StepOf<"browser">, blueprint: Blueprint, te
     return known ? text + MARKUP : text;
   };
   return step.browser.flatMap((action): Action[] => {
-    if ("screenshot" in action || "clipboard" in action || "download" in action) return [];
+    if (isAction(action, "screenshot", "clipboard", "download", "storage")) return [];
     if ("goto" in action || "url" in action || "save" in action) return [action];
     if ("see" in action && isTally(action.see, texts)) return action.in ? [{ see: follow(action.in) }] : [];
     if (!("fill" in action)) return [mapStrings(action, follow)];

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Capture, Json, ResponseSpec, Tally } from "../../domain/scenario.ts";
+import { readAs } from "../../rules/scenario/formats.ts";
 import { clip, findMismatch, type Mismatch, show } from "../../rules/scenario/matchers.ts";
 import { firstMatch } from "../../rules/scenario/patterns.ts";
 import { asText, fillBytes, fillPattern, fillText, type Scope, valueAt } from "../../rules/scenario/templates.ts";
@@ -109,7 +110,10 @@ export function captureFrom(parts: Json | undefined, from: Capture, scope: Scope
     form: ["form", name],
   };
   const value = valueAt(parts, places[source.replace(/^(header|cookie)s$/, "$1")] ?? [source, ...path]);
-  return typeof from === "string" || value === undefined ? value : extract(asText(value), from.re, scope);
+  if (typeof from === "string" || value === undefined) return value;
+  const found = from.re === undefined ? value : extract(asText(value), from.re, scope);
+  const [format, ...within] = from.parse?.split(".") ?? [];
+  return format ? valueAt(readAs(format, found), within) : found;
 }
 
 export function capture(from: Capture, response: FullResponse, scope: Scope): Json | undefined {

@@ -1,8 +1,8 @@
 import type { OutboundCall, OutboundReply } from "../../cloudflare/sandbox/types.ts";
 import { escapeRegExp } from "../../domain/escape-regexp.ts";
+import { parseJson } from "../../domain/json.ts";
 import type { Json, Mock } from "../../domain/scenario.ts";
 import { fillText, fillValue, type Scope } from "../../rules/scenario/templates.ts";
-import { parseJson } from "./request.ts";
 
 /** What a `calls` step sees of one call, and the bytes that an `$hmac` in it is checked against. */
 export type SeenCall = { view: Json; bytes: Uint8Array };

@@ -42,6 +42,7 @@ export async function openPlayback(scenario: Scenario, options: PlaybackOptions)
   const world = await options.open({
     secrets: set,
     ...(scenario.clock ? { now: Date.parse(scenario.clock) } : {}),
+    ...(scenario.frozen && { frozen: true }),
     outbound: (call) => mocks.outbound(call),
     ai: (model, input) => mocks.ai(model, input),
   });

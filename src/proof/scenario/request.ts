@@ -21,6 +21,8 @@ export type ResolvedRequest = {
   actor: string;
   headers: Record<string, string>;
   body: RequestBody;
+  /** The answer never reaches the actor, who so gets none of its cookies. */
+  isLost?: true;
   /** For each header that holds an `$hmac`, how to compute it for a body. */
   signers?: Record<string, (body: Uint8Array) => string>;
 };
@@ -43,14 +45,6 @@ const CONTENT_TYPES = {
   multipart: `multipart/form-data; boundary=${BOUNDARY}`,
   raw: "text/plain",
 };
-
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function encodePart([name, value]: [string, string | FilePart]): Uint8Array[] {
   const quote = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
@@ -156,7 +150,7 @@ export function resolveRequest(
       ]),
   );
   const headers = resolveHeaders(layers, { ...scope, body: encodeBody(body) });
-  return { method, path, route: spec.route, actor, headers, body, signers };
+  return { method, path, route: spec.route, actor, headers, body, signers, ...(spec.lose && { isLost: true }) };
 }
 
 /** A body as short text for people and models. */

@@ -1,9 +1,10 @@
+import { parseJson } from "../../domain/json.ts";
 import { DEFAULT_ACTOR, type Json, type StepOf } from "../../domain/scenario.ts";
 import { clip, findMismatch, show } from "../../rules/scenario/matchers.ts";
 import { asText, durationMs, fillValue } from "../../rules/scenario/templates.ts";
 import { mismatchFailure, ScenarioFailed } from "./failure.ts";
 import { withDeadline } from "./patience.ts";
-import { parseJson, resolveHeaders, resolvePath } from "./request.ts";
+import { resolveHeaders, resolvePath } from "./request.ts";
 import type { ScenarioState } from "./state.ts";
 import type { Socket } from "./transport.ts";
 

@@ -114,7 +114,7 @@ export class ScenarioState {
       abort.abort();
       throw error;
     });
-    this.actor(request.actor).jar.receive(response.setCookies, request.path);
+    if (!request.isLost) this.actor(request.actor).jar.receive(response.setCookies, request.path);
     this.traffic.push({ step: this.position + 1, request, response });
     return response;
   }

@@ -3,9 +3,10 @@ import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
+import { parseJson } from "../../domain/json.ts";
 import { ScenarioFailed } from "./failure.ts";
 import { stretch } from "./patience.ts";
-import { encodeBody, type FullResponse, parseJson, type ResolvedRequest } from "./request.ts";
+import { encodeBody, type FullResponse, type ResolvedRequest } from "./request.ts";
 
 export type Socket = { messages: string[]; isOpen(): boolean; send(text: string): void; drop(): void };
 

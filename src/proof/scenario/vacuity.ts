@@ -3,6 +3,7 @@ import type { Finding } from "../../domain/finding.ts";
 import type { Scenario, Step } from "../../domain/scenario.ts";
 import { isStep } from "../../domain/verbs.ts";
 import { actionRuleOf } from "../../rules/scenario/verbs/browser.ts";
+import { checkFunctions } from "./assert-steps.ts";
 import { bareWorld } from "./bare-world.ts";
 import { play } from "./runner.ts";
 import { type Transport, toResponse } from "./transport.ts";
@@ -33,7 +34,7 @@ function answering(status: number, body: string): Transport {
 const needsAPage = (step: Step): boolean =>
   isStep(step, "browser") && step.browser.some((action) => !actionRuleOf(action).isIdle);
 
-/** Names each scenario that passes on an app that gives one answer to everything, and so proves nothing. */
+/** Names each scenario that passes on an app that gives one answer to everything, or that can pass on no app. */
 export async function findVacuous(
   scenarios: readonly Scenario[],
   blueprint: Blueprint,
@@ -41,6 +42,7 @@ export async function findVacuous(
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   const open = async () => bareWorld("http://127.0.0.1", noWait);
+  for (const scenario of scenarios) findings.push(...(await checkFunctions(scenario)));
   for (const scenario of scenarios.filter(({ steps }) => !steps.some(needsAPage))) {
     const steps = scenario.steps.filter((step) => !isStep(step, "browser"));
     for (const { status, body, hint } of STAND_INS) {

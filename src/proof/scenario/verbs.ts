@@ -4,6 +4,7 @@ import { verbOf } from "../../domain/verbs.ts";
 import { durationMs } from "../../rules/scenario/templates.ts";
 import { cronTrigger } from "../../rules/scenario/verbs/cron.ts";
 import type { Tabs } from "../browser/tabs.ts";
+import { runAssert } from "./assert-steps.ts";
 import { runRequests } from "./http-steps.ts";
 import { checkCalls, checkLogs, checkStore } from "./inspect-steps.ts";
 import type { Sockets } from "./socket-steps.ts";
@@ -41,6 +42,7 @@ const VERB_RUNNERS: { [Name in Verb]: VerbRunner<StepOf<Name>> } = {
   browser: { run: (step, { tabs }) => tabs.run(step) },
   store: { run: (step, { state }) => checkStore(state, step) },
   logs: { run: (step, { state }) => checkLogs(state, step) },
+  assert: { run: (step, { state }) => runAssert(state, step) },
   copyActor: {
     run(step, { state }) {
       const [from, to] = [state.actor(step.copyActor), state.actor(step.to)];

@@ -17,9 +17,10 @@ export function smokeObjection(scenario: Scenario): string | undefined {
   if (!scenario.steps.every((step) => isStep(step, "http"))) return "has a step that is not an http request";
   const requests = scenario.steps.flatMap(requestsOf);
   if (requests.some(({ http }) => splitRequestLine(http).method !== "GET")) return "has a request that is not a GET";
-  if (scenario.secrets || scenario.clock || scenario.mocks) return "sets secrets, the clock or mocks";
+  if (scenario.secrets || scenario.clock || scenario.frozen || scenario.mocks)
+    return "sets secrets, the clock or mocks";
   const sent = JSON.stringify([scenario.actors, requests.map(({ http, headers }) => [http, headers])]);
-  return /\{\{\s*secret\.|"\$hmac"/.test(sent) ? "sends credentials" : undefined;
+  return /\{\{\s*secret\.|"\$(hmac|jwt)"/.test(sent) ? "sends credentials" : undefined;
 }
 
 function checkKind(scenario: Scenario, change: boolean): Finding[] {

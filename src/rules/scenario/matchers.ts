@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../../domain/scenario.ts";
+import { readAs } from "./formats.ts";
+import { isSignedBy } from "./jwt.ts";
 import { firstMatch } from "./patterns.ts";
 import { asText, fillPattern, fillText, fillValue, isGenerated, isRecord, type Scope } from "./templates.ts";
 
@@ -52,6 +54,8 @@ const OPERATORS: Record<string, Operator> = {
   $contains: (operand, actual, scope) =>
     typeof actual === "string" ? actual.includes(asText(fillValue(operand, scope))) : some(operand, actual, scope),
   $some: some,
+  $signedBy: (operand, actual, scope) =>
+    typeof actual === "string" && isSignedBy(actual, fillText(asText(operand), scope)),
   $every: (operand, actual, scope) => Array.isArray(actual) && actual.every((item) => fits(operand, item, scope)),
   // A missing value satisfies no negation: otherwise a misspelt field would pass.
   $not: (operand, actual, scope) => actual !== undefined && !fits(operand, actual, scope),
@@ -59,7 +63,14 @@ const OPERATORS: Record<string, Operator> = {
   $any: (operand, actual, scope) => Array.isArray(operand) && operand.some((item) => fits(item, actual, scope)),
 };
 
-export const MATCH_OPERATORS = Object.keys(OPERATORS);
+/** These read a text in a format, and match what it holds. */
+const FORMATS = new Map([
+  ["$csv", "csv"],
+  ["$json", "json"],
+  ["$token", "jwt"],
+]);
+
+export const MATCH_OPERATORS = [...Object.keys(OPERATORS), ...FORMATS.keys()];
 
 function firstOf<Item>(items: Iterable<Item>, check: (item: Item) => Mismatch | undefined): Mismatch | undefined {
   for (const item of items) {
@@ -83,13 +94,20 @@ export function findMismatch(expected: Json, actual: Actual, outer: Scope, path:
     const wanted = fillValue(expected, scope);
     return isDeepStrictEqual(wanted, actual) ? undefined : differs(show(wanted));
   }
-  if (!isRecord(actual) && !Object.keys(expected).some((key) => Object.hasOwn(OPERATORS, key))) {
+  if (!isRecord(actual) && !Object.keys(expected).some((key) => MATCH_OPERATORS.includes(key))) {
     return differs(`an object like ${show(fillValue(expected, scope))}`);
   }
   return firstOf(Object.entries(expected), ([key, operand]) => {
     const operator = Object.hasOwn(OPERATORS, key) ? OPERATORS[key] : undefined;
     if (operator) {
       return operator(operand, actual, scope) ? undefined : differs(show(fillValue({ [key]: operand }, scope)));
+    }
+    const format = FORMATS.get(key);
+    if (format) {
+      const content = readAs(format, actual);
+      return content === undefined
+        ? differs(`valid ${format.toUpperCase()}`)
+        : findMismatch(operand, content, scope, `${path}.${key}`);
     }
     const field = fillText(key, scope);
     const value = isRecord(actual) && Object.hasOwn(actual, field) ? actual[field] : undefined;

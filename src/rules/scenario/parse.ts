@@ -1,16 +1,29 @@
 import { z } from "zod";
 import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { actionSchemas, type Scenario, scenarioSchema, stepSchemas } from "../../domain/scenario.ts";
+import {
+  actionSchemas,
+  MAX_ACTIONS,
+  MAX_STEPS,
+  type Scenario,
+  scenarioSchema,
+  stepSchemas,
+} from "../../domain/scenario.ts";
 import { isRecord } from "./templates.ts";
 
-const MAX_CHARACTERS = 40_000;
+/** What a model writes out step by step stays short. What its loops yield may be longer. */
+export const LIMITS = {
+  data: { steps: 100, characters: 40_000 },
+  yielded: { steps: MAX_STEPS, characters: 200_000 },
+};
+type Limits = (typeof LIMITS)["data"];
+
 const MAX_DEPTH = 20;
 
-type Problem = { message: string; hint: string };
+type Problem = { message: string; hint: string; step?: number };
 
-const outline = scenarioSchema.extend({ steps: z.array(z.unknown()).min(1).max(100) });
-const browserOutline = stepSchemas.browser.extend({ browser: z.array(z.unknown()).min(1).max(80) });
+const outlineOf = ({ steps }: Limits) => scenarioSchema.extend({ steps: z.array(z.unknown()).min(1).max(steps) });
+const browserOutline = stepSchemas.browser.extend({ browser: z.array(z.unknown()).min(1).max(MAX_ACTIONS) });
 
 function isTooDeep(value: unknown, depth = 0): boolean {
   if (typeof value !== "object" || value === null) return false;
@@ -48,31 +61,31 @@ function stepProblems(step: unknown, index: number): Problem[] {
   return [
     ...problemsByVerb({ ...stepSchemas, browser: browserOutline }, step, where),
     ...actions.flatMap((action, at) => problemsByVerb(actionSchemas, action, `${where}, action ${at + 1}`)),
-  ];
+  ].map((problem) => ({ ...problem, step: index + 1 }));
 }
 
-function sizeProblem(input: unknown): string | undefined {
+function sizeProblem(input: unknown, { characters }: Limits): string | undefined {
   if (isTooDeep(input)) return `it nests more than ${MAX_DEPTH} levels deep.`;
   const size = JSON.stringify(input)?.length ?? 0;
-  return size > MAX_CHARACTERS ? `it is ${size} characters long, and the limit is ${MAX_CHARACTERS}.` : undefined;
+  return size > characters ? `it is ${size} characters long, and the limit is ${characters}.` : undefined;
 }
 
 /** Reads one scenario, or gives every reason why it cannot be read. */
-export function parseScenario(input: unknown): { scenario: Scenario } | { findings: Finding[] } {
+export function parseScenario(input: unknown, limits = LIMITS.data): { scenario: Scenario } | { findings: Finding[] } {
   const id = isRecord(input) && typeof input.id === "string" ? input.id.slice(0, 60) : undefined;
-  const finding = (code: Code, { message, hint }: Problem): Finding => ({
+  const finding = (code: Code, { message, ...rest }: Problem): Finding => ({
     code,
     message: `Scenario ${id ?? "without an id"}: ${message}`,
-    hint,
+    ...rest,
     ...(id === undefined ? {} : { scenario: id }),
   });
-  const message = sizeProblem(input);
+  const message = sizeProblem(input, limits);
   if (message) {
     const hint = "Split it into smaller scenarios, and make long values with $repeat or $bytes.";
     return { findings: [finding("scenario_too_large", { message, hint })] };
   }
-  const steps = isRecord(input) && Array.isArray(input.steps) ? input.steps.slice(0, 100) : [];
-  const problems = [...problemsOf(outline, input, ""), ...steps.flatMap(stepProblems)];
+  const steps = isRecord(input) && Array.isArray(input.steps) ? input.steps.slice(0, limits.steps) : [];
+  const problems = [...problemsOf(outlineOf(limits), input, ""), ...steps.flatMap(stepProblems)];
   if (problems.length > 0) return { findings: problems.map((problem) => finding("schema_invalid", problem)) };
   return { scenario: scenarioSchema.parse(input) };
 }

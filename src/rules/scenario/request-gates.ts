@@ -48,7 +48,11 @@ export function checkSaves(saves: Record<string, Capture> = {}, from: keyof type
   for (const [name, capture] of Object.entries(saves)) {
     const source = typeof capture === "string" ? capture : capture.from;
     checkValue(source, walk);
-    if (typeof capture !== "string") checkPattern(capture.re, walk);
+    const { re, parse } = typeof capture === "string" ? {} : capture;
+    if (re) checkPattern(re, walk);
+    if (parse && !/^(csv|json|jwt)(\.|$)/.test(parse)) {
+      walk.report("bad_capture", `"${parse}" is no format.`, 'Write it like "csv.1.0", "json.id" or "jwt.claims.sub".');
+    }
     if (!pattern.test(source)) walk.report("bad_capture", `"${source}" is no source.`, hint);
     addVariable(name, walk);
   }
@@ -151,6 +155,8 @@ export function checkRequest(request: RequestSpec, walk: Walk): Route | undefine
   }
   const route = method ? checkRoute(request.route, method, target, walk) : undefined;
   checkBody(request, method, walk);
+  if (request.lose && request.save)
+    walk.report("bad_step", "a lost answer has nothing to save.", "Save from the retry.");
   checkSaves(request.save, "answer", walk);
   checkResponse(request.expect ?? {}, route, walk);
   if (request.keep) walk.kept.add(request.keep);

@@ -23,19 +23,20 @@ function checkSetting({ secrets, mocks }: Scenario, blueprint: Blueprint, walk: 
 /** Walks one scenario from top to bottom, as a run would, checking that all that it names exists by then. */
 export function checkSteps(scenario: Scenario, blueprint: Blueprint): Finding[] {
   const findings = new Map<string, Finding>();
-  const reportAt = (place: string): Walk["report"] => {
+  const reportAt = (step?: number): Walk["report"] => {
+    const place = step ? `, step ${step}` : "";
     let reported = 0;
     return (code, text, hint) => {
       const message = `Scenario ${scenario.id}${place}: ${text}`;
       // A repeated request has the same fault each time round.
       if (!findings.has(message) && ++reported <= 6)
-        findings.set(message, { code, message, hint, scenario: scenario.id });
+        findings.set(message, { code, message, hint, scenario: scenario.id, ...(step && { step }) });
     };
   };
   const walk: StepWalk = {
     scenario,
     blueprint,
-    report: reportAt(""),
+    report: reportAt(),
     secrets: new Set(blueprint.secrets.map(({ name }) => name)),
     actors: new Set([DEFAULT_ACTOR, ...Object.keys(scenario.actors ?? {})]),
     variables: new Set(),
@@ -53,7 +54,7 @@ export function checkSteps(scenario: Scenario, blueprint: Blueprint): Finding[] 
   checkSetting(scenario, blueprint, walk);
   const current = firstCurrentStep(scenario.steps);
   for (const [index, step] of scenario.steps.entries()) {
-    const report = reportAt(`, step ${index + 1}`);
+    const report = reportAt(index + 1);
     checkStep(step, { ...walk, report, blueprint: index < current ? undefined : blueprint });
   }
   return [...findings.values()];

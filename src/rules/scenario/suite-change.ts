@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "../../domain/finding.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import type { WrittenSuite } from "../../domain/suite.ts";
 import { scenarioUses } from "./uses.ts";
 
 type Design = Pick<AppSpec, "plan" | "blueprint">;
@@ -62,18 +63,22 @@ export function suiteChanges(
 
 /** Refuses a change to any scenario of `before` that `allowed` does not name. */
 export function checkFrozen(
-  before: readonly Scenario[],
+  before: Pick<WrittenSuite, "scenarios" | "origins">,
   after: readonly Scenario[],
   allowed: readonly string[],
   exit = "",
 ): Finding[] {
-  const { changed, retired } = suiteChanges(before, after);
+  const { changed, retired } = suiteChanges(before.scenarios, after);
+  const hintFor = (id: string): string =>
+    before.origins.has(id)
+      ? `Put its text and its helpers back as they were, and put new checks in a scenario with a new id. ${exit}`.trim()
+      : `Send it again as it was, and put new checks in a scenario with a new id. ${exit}It was: ${JSON.stringify(before.scenarios.find((old) => old.id === id))}`;
   return [...changed, ...retired]
     .filter((id) => !allowed.includes(id))
     .map((id) => ({
       code: "scenario_frozen",
       message: `Scenario ${id} is frozen, and nothing that it rests on has changed.`,
-      hint: `Send it again as it was, and put new checks in a scenario with a new id. ${exit}It was: ${JSON.stringify(before.find((old) => old.id === id))}`,
+      hint: hintFor(id),
       scenario: id,
     }));
 }

@@ -1,7 +1,9 @@
 import { createHash, createHmac } from "node:crypto";
 import { escapeRegExp } from "../../domain/escape-regexp.ts";
+import { isObject } from "../../domain/json.ts";
 import type { Json } from "../../domain/scenario.ts";
 import { IMAGE_FORMATS } from "./images.ts";
+import { keySet, signJwt } from "./jwt.ts";
 import { compilePattern } from "./patterns.ts";
 
 /** What templates can name at one moment of a scenario. */
@@ -24,7 +26,7 @@ export const TEMPLATE = /\{\{\s*([^{}]*?)\s*\}\}/g;
 export const NOW = /^now(?:([+-])((?:\d{1,10}(?:ms|s|m|h|d)){1,5}))?(?::(iso|unix|ms|date))?$/;
 export const CASED = /^(.+):(lower|upper)$/;
 export const BYTE_OPERATORS = ["$bytes", "$base64"];
-export const VALUE_OPERATORS = ["$hmac", ...BYTE_OPERATORS, "$repeat", "$literal"];
+export const VALUE_OPERATORS = ["$hmac", "$jwt", "$jwks", ...BYTE_OPERATORS, "$repeat", "$literal"];
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -34,7 +36,7 @@ export function durationMs(duration: string): number {
 }
 
 export const isRecord = (value: unknown): value is Record<string, Json> =>
-  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array);
+  isObject(value) && !(value instanceof Uint8Array);
 
 export const isGenerated = (value: Json): boolean => isRecord(value) && VALUE_OPERATORS.some((key) => key in value);
 
@@ -111,6 +113,20 @@ function sign(spec: Record<string, Json>, scope: Scope): string {
   return fillText(asText(spec.prefix ?? ""), scope) + hmac.digest(spec.encoding === "base64" ? "base64" : "hex");
 }
 
+function issue(
+  { $jwt = {}, alg = "HS256", key = "", header = {}, prefix = "" }: Record<string, Json>,
+  scope: Scope,
+): string {
+  const extra = fillValue(header, scope);
+  const token = signJwt(
+    fillValue($jwt, scope),
+    asText(alg),
+    fillText(asText(key), scope),
+    isRecord(extra) ? extra : {},
+  );
+  return asText(prefix) + token;
+}
+
 /** Fills every template and generated value. */
 export function fillValue(value: Json, scope: Scope): Json {
   if (typeof value === "string") return substitute(value, (name) => lookUp(name, scope));
@@ -118,6 +134,8 @@ export function fillValue(value: Json, scope: Scope): Json {
   if (!isRecord(value)) return value;
   if ("$literal" in value) return value.$literal ?? null;
   if ("$hmac" in value) return sign(value, scope);
+  if ("$jwt" in value) return issue(value, scope);
+  if ("$jwks" in value) return keySet(asText(value.alg ?? "RS256"), fillText(asText(value.$jwks ?? ""), scope));
   if ("$repeat" in value) return fillText(asText(value.$repeat ?? ""), scope).repeat(Number(value.times));
   if (BYTE_OPERATORS.some((operator) => operator in value))
     throw new TemplateError("Bytes can only be a raw body, a file's content or an expected body.");

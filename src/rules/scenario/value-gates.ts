@@ -2,6 +2,7 @@ import type { Code } from "../../domain/codes/code.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Json } from "../../domain/scenario.ts";
 import { IMAGE_FORMATS, SMALLEST_IMAGE } from "./images.ts";
+import { JWT_ALGORITHMS, usesKeyPair } from "./jwt.ts";
 import { MATCH_OPERATORS } from "./matchers.ts";
 import { compilePattern } from "./patterns.ts";
 import { BYTE_OPERATORS, CASED, isRecord, NOW, namesIn, TEMPLATE, VALUE_OPERATORS } from "./templates.ts";
@@ -75,6 +76,20 @@ const GENERATORS: Record<string, { form: string; keys: string[]; valid(value: Re
     keys: ["times"],
     valid: (value) => typeof value.$repeat === "string" && isSize(value.times, value.$repeat.length),
   },
+  $jwt: {
+    form: `{"$jwt": claims, "key": "a secret, or the name of a key pair", "alg": one of ${listOf(JWT_ALGORITHMS)}, "header": optional, "prefix": optional}. To check a token use $token`,
+    keys: ["key", "alg", "header", "prefix"],
+    valid: ({ $jwt, key, alg = "HS256", header = {} }) =>
+      isRecord($jwt) &&
+      isRecord(header) &&
+      JWT_ALGORITHMS.includes(String(alg)) &&
+      (alg === "none" || typeof key === "string"),
+  },
+  $jwks: {
+    form: '{"$jwks": "the name of a key pair", "alg": "RS256" or "ES256"}',
+    keys: ["alg"],
+    valid: ({ $jwks, alg = "RS256" }) => typeof $jwks === "string" && usesKeyPair(alg),
+  },
   $hmac: {
     form: '{"$hmac": "text with {{body}}", "key": "…", "prefix": "optional", "encoding": "hex" or "base64"}',
     keys: ["key", "prefix", "encoding"],
@@ -97,7 +112,7 @@ function checkGenerated(operator: string, value: Record<string, Json>, names: Na
 
 /** What the operand should have been, when it is not. */
 function wantedOperand(operator: string, operand: Json): string | undefined {
-  if (operator === "$re" && typeof operand !== "string") return "a string";
+  if ((operator === "$re" || operator === "$signedBy") && typeof operand !== "string") return "a string";
   if (operator === "$absent" && typeof operand !== "boolean") return "true or false";
   if (operator === "$type" && !TYPES.some((type) => type === operand)) return `one of ${listOf(TYPES)}`;
   if (operator === "$contains" && operand === "") return "some text";

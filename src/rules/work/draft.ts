@@ -10,7 +10,7 @@ export type Part = Draft & { remove?: string[] | undefined };
 export type ListKeys = Readonly<Record<string, string>>;
 
 export const PLAN_KEYS: ListKeys = { requirements: "id", questions: "id", tasks: "id" };
-export const SUITE_KEYS: ListKeys = { scenarios: "id", harmless: "id", untestable: "id" };
+export const SUITE_KEYS: ListKeys = { files: "path", scenarios: "id", harmless: "id", untestable: "id" };
 export const REVIEW_KEYS: ListKeys = { items: "subject" };
 export const BLUEPRINT_KEYS: ListKeys = {
   bindings: "name",

@@ -1,8 +1,6 @@
 import type { z } from "zod";
 import type { Finding } from "../../domain/finding.ts";
-import type { Scenario } from "../../domain/scenario.ts";
-import { parseScenario } from "../scenario/gates.ts";
-import { type Draft, keyOf, type ListKeys, listIn, SUITE_KEYS } from "./draft.ts";
+import { type Draft, keyOf, type ListKeys, listIn } from "./draft.ts";
 
 export type Parsed<Value> = { value: Value } | { findings: Finding[] };
 
@@ -21,21 +19,4 @@ export function parseDraft<Schema extends z.ZodType>(
     return { code: "schema_invalid", message: `${place}: ${issue.message}`, hint: "Send this item again, corrected." };
   });
   return { findings };
-}
-
-export function parseSuite(draft: Draft): Parsed<Scenario[]> {
-  const parsed = listIn(draft, "scenarios").map(parseScenario);
-  const findings = parsed.flatMap((result) => ("findings" in result ? result.findings : []));
-  if (findings.length > 0) return { findings };
-  return { value: parsed.flatMap((result) => ("scenario" in result ? [result.scenario] : [])) };
-}
-
-/** The scenarios, with whatever `rest` reads from beside them. */
-export function parseSuiteWith<Rest extends z.ZodObject>(
-  rest: Rest,
-  draft: Draft,
-): Parsed<{ scenarios: Scenario[] } & z.output<Rest>> {
-  const [suite, beside] = [parseSuite(draft), parseDraft(rest, draft, SUITE_KEYS)];
-  if ("value" in suite && "value" in beside) return { value: { scenarios: suite.value, ...beside.value } };
-  return { findings: [suite, beside].flatMap((part) => ("findings" in part ? part.findings : [])) };
 }

@@ -8,6 +8,7 @@ import { planSchema } from "../../domain/plan.ts";
 import { type Scenario, scenarioSchema } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
+import { SOURCE_FOLDER, sourceNameSchema } from "../../domain/suite.ts";
 import { ASIDE_REASONS, SENTENCE_FORMAT } from "../../domain/vision.ts";
 import { decodeText, SAVE_AS_UTF8 } from "../files/decode.ts";
 import { namesIn, readIfPresent } from "../files/disk.ts";
@@ -74,6 +75,7 @@ export function specFiles(spec: AppSpec): Files {
     "spec/plan.json": pretty(spec.plan),
     "spec/blueprint.json": pretty(spec.blueprint),
     ...(spec.review && { [REVIEW]: pretty(spec.review) }),
+    ...Object.fromEntries(Object.entries(spec.sources ?? {}).map(([name, text]) => [`${SOURCE_FOLDER}/${name}`, text])),
     ...Object.fromEntries(spec.scenarios.map((scenario) => [`${SCENARIOS}/${scenario.id}.json`, pretty(scenario)])),
   };
 }
@@ -103,6 +105,7 @@ export function readAppSpec(dir: string): AppSpec {
     plan: readPart(dir, "spec/plan.json", planSchema),
     blueprint: readPart(dir, "spec/blueprint.json", blueprintSchema),
     scenarios: readScenarios(dir, scenarios),
+    ...readSources(dir),
     amendments,
     ...(existsSync(join(dir, REVIEW)) && { review: readPart(dir, REVIEW, reviewSchema) }),
     classMigrations,
@@ -120,11 +123,22 @@ function readScenarios(dir: string, listed: string[]): Scenario[] {
   });
 }
 
-function readPart<Schema extends z.ZodType>(dir: string, path: string, schema: Schema): z.infer<Schema> {
+function readSources(dir: string): Pick<AppSpec, "sources"> {
+  const found = namesIn(join(dir, SOURCE_FOLDER)).filter((name) => sourceNameSchema.safeParse(name).success);
+  const files = found.sort().map((name) => [name, readText(dir, `${SOURCE_FOLDER}/${name}`)]);
+  return files.length > 0 ? { sources: Object.fromEntries(files) } : {};
+}
+
+function readText(dir: string, path: string): string {
   const bytes = readIfPresent(join(dir, path));
   if (!bytes) throw damaged(dir, path, "is missing.");
   const text = decodeText(bytes);
   if (text === undefined) throw damaged(dir, path, `is not UTF-8 text. ${SAVE_AS_UTF8}`);
+  return text;
+}
+
+function readPart<Schema extends z.ZodType>(dir: string, path: string, schema: Schema): z.infer<Schema> {
+  const text = readText(dir, path);
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -67,7 +67,7 @@ function blobFields(event: EventBody): (BlobRef | null | undefined)[] {
     case "attempt.ended":
       return [event.draft];
     case "scenarios.frozen":
-      return [event.scenarios];
+      return [event.scenarios, event.sources];
     case "ruling.made":
       return [event.amendment?.patch];
     case "task.accepted":

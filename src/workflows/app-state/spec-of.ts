@@ -6,10 +6,11 @@ import { modeOf } from "../../domain/mode.ts";
 import { sentencesOf } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
-import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
+import type { AmendmentNote, AppSpec, Files } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
 import { taskOrder } from "../../rules/plan/task-graph.ts";
-import { BLUEPRINT_KEYS, mergePart, type Part, SUITE_KEYS } from "../../rules/work/draft.ts";
+import { type Patch, withSourceChanges } from "../../rules/suite/sources.ts";
+import { BLUEPRINT_KEYS, mergePart, SUITE_KEYS } from "../../rules/work/draft.ts";
 
 export function previousSpec(record: RunRecord): AppSpec | undefined {
   const blob = record.run.vision?.previous;
@@ -48,10 +49,13 @@ export function specOf(record: RunRecord, lineage: readonly string[] = fullLinea
 
   let blueprint = run.blueprint;
   let suite = { scenarios: run.frozen ? record.json<Scenario[]>(run.frozen.scenarios) : [] };
+  let sources = run.frozen?.sources ? record.json<Files>(run.frozen.sources) : {};
   // A patch is the difference between two artifacts that passed their gates, so it keeps their types.
   for (const { target, patch } of amendments) {
-    if (target === "blueprint") blueprint = mergePart(blueprint, record.json<Part>(patch), BLUEPRINT_KEYS) as Blueprint;
-    else suite = mergePart(suite, record.json<Part>(patch), SUITE_KEYS) as typeof suite;
+    const { sources: edited = [], ...part } = record.json<Patch>(patch);
+    if (target === "blueprint") blueprint = mergePart(blueprint, part, BLUEPRINT_KEYS) as Blueprint;
+    else suite = mergePart(suite, part, SUITE_KEYS) as typeof suite;
+    sources = withSourceChanges(sources, edited);
   }
   return {
     app: run.started.app,
@@ -59,6 +63,7 @@ export function specOf(record: RunRecord, lineage: readonly string[] = fullLinea
     plan: run.plan,
     blueprint,
     scenarios: suite.scenarios,
+    ...(Object.keys(sources).length > 0 && { sources }),
     amendments: [...untestableNotes(run), ...amendments.map(({ patch, ...note }) => note)],
     ...(run.review && { review: run.review.items }),
     classMigrations: nextClassMigrations(previous?.classMigrations ?? [], blueprint),

@@ -30,7 +30,7 @@ export type Commission<Value> = {
   draftInPrompt?: boolean;
   /** Attempts from before this event answered an older question. */
   after?: number;
-  parse(draft: Draft): Parsed<Value>;
+  parse(draft: Draft): Parsed<Value> | Promise<Parsed<Value>>;
   gate(value: Value): Finding[] | Promise<Finding[]>;
   rubric?: { name: Parameters<Judge["grade"]>[0]["rubric"]; context: string; work(value: NoInfer<Value>): string };
   /** For reading what the prompt only outlines. */
@@ -75,7 +75,7 @@ async function untilAccepted<Value>(session: Session, commission: Commission<Val
     const last = endedAttempts(work).findLast(({ started }) => started.seq > after)?.ended;
     const draft = last?.draft ? journal.json<Draft>(last.draft) : commission.draft;
     if (last?.blocker) return { kind: "declined", reason: last.blocker.reason };
-    const parsed = last?.outcome === "accepted" ? commission.parse(draft) : undefined;
+    const parsed = last?.outcome === "accepted" ? await commission.parse(draft) : undefined;
     if (parsed && "value" in parsed) return { kind: "accepted", value: parsed.value };
 
     const move = kind === "mend" ? nextMendMove(id, work) : nextAuthorMove(id, work, after);
@@ -131,10 +131,11 @@ function promptFor<Value>(
   last: Ended | undefined,
   hints: string[],
 ): string {
-  const shown = commission.draftInPrompt ? partBetween(commission.draft, draft, commission.submission.keys) : draft;
+  const { keys, show = itemised } = commission.submission;
+  const shown = commission.draftInPrompt ? partBetween(commission.draft, draft, keys) : draft;
   return prompt(
     commission.prompt,
-    section(commission.draftInPrompt ? "What you have sent so far" : "Your draft so far", itemised(shown)),
+    section(commission.draftInPrompt ? "What you have sent so far" : "Your draft so far", show(shown)),
     section("Why it was not accepted. Send only what must change", last && describeSome(last.findings)),
     section("Hints from the app's author", bullets(hints)),
   );
@@ -155,7 +156,7 @@ function deskFor<Value>(
     draft,
     tools: [] as AgentTool[],
     async gate(candidate: Draft): Promise<Finding[]> {
-      const parsed = commission.parse(candidate);
+      const parsed = await commission.parse(candidate);
       findings = "value" in parsed ? await commission.gate(parsed.value) : parsed.findings;
       if ("value" in parsed && findings.length === 0) passed = parsed;
       session.journal.append({ type: "gate.ran", ...place, gate: submission.name.replace("submit_", ""), findings });

@@ -3,16 +3,19 @@ import { createFileTools } from "../../agents/file-tools.ts";
 import { assignment, type Briefing, builderPrompt } from "../../agents/prompts/builder.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { fileList } from "../../agents/prompts/sections.ts";
+import { scenarioListing } from "../../agents/prompts/suite.ts";
 import type { Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Tree } from "../../domain/spec.ts";
+import { openSuite } from "../../proof/suite/drafts.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
+import { required, specOf } from "../app-state/spec-of.ts";
 import { layOut, pick, textsOf, withChanges } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
-import { type Job, viewOf } from "./job.ts";
+import { type Job, stillHidden, viewOf } from "./job.ts";
 import { type Bench, openWorkbench } from "./workbench.ts";
 
 type Verdict = Pick<EventOf<"attempt.ended">, "outcome" | "findings" | "blocker">;
@@ -94,6 +97,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
   const dir = layOut(journal, job.id, tree);
   const owns = job.owns(spec);
   const due = job.due(spec);
+  const suite = await openSuite(required(specOf(journal, job.lineage), "blueprint"));
   const handLines = run.folder?.handLines ?? {};
 
   const briefing: Briefing = {
@@ -109,6 +113,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     handLines,
     due: due.scenarios,
     focus: job.focus(spec),
+    listing: (scenarios) => scenarioListing(suite, scenarios, stillHidden(run)),
     diagnosis,
     last,
     hints: run.hints,

@@ -1,6 +1,7 @@
 import type { JobRef } from "../../domain/jobs.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
+import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
 import type { Due } from "../../rules/scenario/due.ts";
@@ -24,13 +25,18 @@ export type Job = JobRef & {
   mayWriteNothing: boolean;
 };
 
-/** The app as a job sees it: hidden scenarios left out, and its own files carried over. */
+export const stillHidden = ({ frozen, revealed }: Run): string[] =>
+  frozen?.hidden.filter((id) => !revealed.includes(id)) ?? [];
+
+/** The app as a job sees it: hidden scenarios and the tester's files left out, and its own files carried over. */
 export function viewOf(journal: Journal, job: Job): { spec: AppSpec; tree: Tree } {
-  const { frozen, revealed, work } = journal.run;
-  const whole = required(specOf(journal, job.lineage), "blueprint");
+  const { work } = journal.run;
+  const { sources, ...whole } = required(specOf(journal, job.lineage), "blueprint");
+  const hidden = stillHidden(journal.run);
   const spec = {
     ...whole,
-    scenarios: whole.scenarios.filter(({ id }) => !frozen?.hidden.includes(id) || revealed.includes(id)),
+    scenarios: whole.scenarios.filter(({ id }) => !hidden.includes(id)),
+    amendments: whole.amendments.map((note) => ({ ...note, ids: note.ids.filter((id) => !hidden.includes(id)) })),
   };
   return { spec, tree: withChanges(appTree(journal, spec, job.lineage), work.get(job.id)?.files ?? {}) };
 }

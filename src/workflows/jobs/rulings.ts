@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { amendmentPrompt, blockerSections, disputePrompt, testabilityPrompt } from "../../agents/prompts/tester.ts";
@@ -7,27 +8,30 @@ import type { Blocker, EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { type JobRef, jobs } from "../../domain/jobs.ts";
 import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
+import { draftOf, openSuite, readDraft } from "../../proof/suite/drafts.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
+import { type Patch, suitePatch } from "../../rules/suite/sources.ts";
 import { disputedScenarios } from "../../rules/work/dispute.ts";
-import { BLUEPRINT_KEYS, namesIn, type Part, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
-import { parseDraft, parseSuite } from "../../rules/work/parse-draft.ts";
+import { BLUEPRINT_KEYS, namesIn, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
+import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
 import { type Authored, author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
 import { suiteFindings } from "../stages/suite-findings.ts";
-import type { Job } from "./job.ts";
+import { type Job, stillHidden } from "./job.ts";
 
 type Asker = JobRef & Pick<Job, "lineage">;
 
 export type Case<Who extends Asker = Job> = { job: Who; attempt: number; blocker: Blocker; failures: Finding[] };
 export type Ruling = Pick<EventOf<"ruling.made">, "by" | "text" | "amendment">;
 
-export function amendment({ journal }: Session, note: Omit<AmendmentNote, "ids">, patch: Part): Ruling["amendment"] {
+export function amendment({ journal }: Session, note: Omit<AmendmentNote, "ids">, patch: Patch): Ruling["amendment"] {
+  const { sources, ...part } = patch;
   const ids =
     note.target === "blueprint"
-      ? namesIn(patch, BLUEPRINT_KEYS)
-      : namesIn(patch, SUITE_KEYS).map((name) => name.replace("scenarios:", ""));
+      ? namesIn(part, BLUEPRINT_KEYS)
+      : namesIn(part, SUITE_KEYS).map((name) => name.replace("scenarios:", ""));
   return ids.length > 0 ? { ...note, ids, patch: journal.putJson(patch) } : undefined;
 }
 
@@ -36,7 +40,7 @@ function rulingOf<Value>(
   { job, blocker }: Case<Asker>,
   by: "tester" | "architect",
   result: Authored<Value>,
-  patchOf: (value: Value) => Part,
+  patchOf: (value: Value) => Patch,
 ): Ruling {
   if (result.kind === "declined") return { by, text: result.reason };
   if (result.kind === "parked")
@@ -48,7 +52,8 @@ function rulingOf<Value>(
     patch,
   );
   if (!amended) return { by, text: "Nothing needs to change." };
-  return { by, text: `Amended. ${by === "tester" ? amended.ids.join(", ") : itemised(patch)}`, amendment: amended };
+  const shown = amended.ids.filter((id) => !stillHidden(session.journal.run).includes(id));
+  return { by, text: `Amended. ${by === "tester" ? shown.join(", ") : itemised(patch)}`, amendment: amended };
 }
 
 export async function askTester(session: Session, dispute: Case): Promise<Ruling> {
@@ -56,27 +61,20 @@ export async function askTester(session: Session, dispute: Case): Promise<Ruling
   const spec = required(specOf(session.journal, job.lineage), "blueprint");
   const disputed = disputedScenarios(spec.scenarios, blocker, failures);
   if (disputed.length === 0) return { by: "factory", text: "Name the scenario that is wrong as target, by its id." };
+  const before = await openSuite(spec);
   const result = await author(session, {
     job: jobs.ruling(job, attempt),
     role: "tester",
     instructions: instructions.tester(),
-    prompt: disputePrompt(spec, blockerSections(job.id, blocker, failures), disputed),
+    prompt: disputePrompt(spec, blockerSections(job.id, blocker, failures), before, disputed),
     submission: SUBMISSIONS.scenarios,
-    draft: { scenarios: spec.scenarios },
+    draft: draftOf(before),
     draftInPrompt: true,
     decline: "Rule that the scenarios stand, and tell the builder why.",
-    parse: parseSuite,
-    gate: (scenarios) =>
-      suiteFindings(
-        session,
-        { ...spec, scenarios },
-        spec.scenarios,
-        disputed.map(({ id }) => id),
-      ),
+    parse: (draft) => readDraft(draft, z.object({}), { before, blueprint: spec.blueprint }),
+    gate: (after) => suiteFindings(session, spec, { before, after, open: disputed.map(({ id }) => id) }),
   });
-  return rulingOf(session, dispute, "tester", result, (scenarios) =>
-    partBetween({ scenarios: spec.scenarios }, { scenarios }, SUITE_KEYS),
-  );
+  return rulingOf(session, dispute, "tester", result, (after) => suitePatch(before, after));
 }
 
 /** An amended blueprint passes the same gates, and the frozen scenarios must still make sense under it. */

@@ -8,9 +8,9 @@ import type { SabotageResult } from "../../domain/proof.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
+import { draftOf, openSuite, readDraft } from "../../proof/suite/drafts.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
-import { partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
-import { parseSuiteWith } from "../../rules/work/parse-draft.ts";
+import { suitePatch } from "../../rules/suite/sources.ts";
 import { currentApp } from "../app-state/branch.ts";
 import { layOut } from "../app-state/trees.ts";
 import { author } from "../engine/author.ts";
@@ -92,28 +92,25 @@ export async function answerSabotage(session: Session, round: number): Promise<v
   if (journal.run.rulings.some(({ task }) => task === id)) return;
   const { spec } = currentApp(session);
   const breaks = owed(journal.run);
+  const before = await openSuite(spec);
   const result = await author(session, {
     job,
     role: "tester",
     instructions: instructions.tester(),
-    prompt: sabotagePrompt(spec, breaks),
+    prompt: sabotagePrompt(spec, before, breaks),
     submission: SUBMISSIONS.sabotage,
-    draft: { scenarios: spec.scenarios },
+    draft: draftOf(before),
     draftInPrompt: true,
-    parse: (draft) => parseSuiteWith(z.object({ harmless: harmlessSchema.default([]) }), draft),
+    parse: (draft) =>
+      readDraft(draft, z.object({ harmless: harmlessSchema.default([]) }), { before, blueprint: spec.blueprint }),
     gate: async (reply) => [
       ...replyFindings(spec, breaks, reply),
-      ...(await suiteFindings(session, { ...spec, scenarios: reply.scenarios }, spec.scenarios, [])),
+      ...(await suiteFindings(session, spec, { before, after: reply, open: [] })),
     ],
   });
-  const { scenarios, harmless } =
-    result.kind === "accepted" ? result.value : { scenarios: spec.scenarios, harmless: [] };
+  const { harmless, ...after } = result.kind === "accepted" ? result.value : { ...before, harmless: [] };
   const reason = `No scenario noticed ${breaks.map((unnoticed) => unnoticed.id).join(", ")}.`;
-  const added = amendment(
-    session,
-    { target: "scenario", task: id, reason },
-    partBetween({ scenarios: spec.scenarios }, { scenarios }, SUITE_KEYS),
-  );
+  const added = amendment(session, { target: "scenario", task: id, reason }, suitePatch(before, after));
   const text = [
     ...(added ? [`Added ${added.ids.join(", ")}.`] : []),
     ...harmless.map((ruled) => `${ruled.id} is harmless: ${ruled.reason}`),

@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt, section } from "../../agents/prompts/sections.ts";
-import { designSections, suiteChangePrompt, suiteExhibit, suitePrompt } from "../../agents/prompts/tester.ts";
+import {
+  adriftSection,
+  designSections,
+  suiteChangePrompt,
+  suiteExhibit,
+  suitePrompt,
+} from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { jobs } from "../../domain/jobs.ts";
@@ -10,13 +16,14 @@ import { type Untestable, untestableSchema, withReviewOf } from "../../domain/pl
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import { draftOf, type FrozenSuite, openSuite, readDraft } from "../../proof/suite/drafts.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { chooseHidden } from "../../rules/scenario/hidden.ts";
 import { openToChange, overruled, regressionSuite, suiteChanges } from "../../rules/scenario/suite-change.ts";
 import { checkUntestable } from "../../rules/scenario/untestable.ts";
+import { regressionSources } from "../../rules/suite/sources.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import type { Draft } from "../../rules/work/draft.ts";
-import { parseSuiteWith } from "../../rules/work/parse-draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
 import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
@@ -25,17 +32,29 @@ import { enter, type Session, stop } from "../engine/session.ts";
 import { askArchitect } from "../jobs/rulings.ts";
 import { suiteFindings } from "./suite-findings.ts";
 
-type Suite = { scenarios: Scenario[]; untestable: Untestable[] };
+type Suite = Pick<AppSpec, "scenarios" | "sources"> & { untestable: Untestable[] };
 
 const rulingsOf = (run: Run): Run["rulings"] => run.rulings.filter(({ task }) => task === jobs.suite.id);
 
-function freeze({ journal }: Session, { scenarios, untestable }: Suite, before: readonly Scenario[]): void {
+const besideScenarios = z.object({ untestable: z.array(untestableSchema).default([]) });
+
+const editedByHand = ({ folder }: Run): string[] =>
+  Object.entries(folder?.handLines ?? {}).flatMap(([path, lines]) =>
+    path.startsWith("spec/") && lines.length > 0 ? [path] : [],
+  );
+
+function freeze(
+  { journal }: Session,
+  { scenarios, sources = {}, untestable }: Suite,
+  before: readonly Scenario[],
+): void {
   const { blueprint } = required(specOf(journal), "blueprint");
   const ids = scenarios.map(({ id }) => id);
   const added = ids.filter((id) => !before.some((old) => old.id === id));
   journal.append({
     type: "scenarios.frozen",
     scenarios: journal.putJson(scenarios),
+    ...(Object.keys(sources).length > 0 && { sources: journal.putJson(sources) }),
     ids,
     hidden: chooseHidden(scenarios, added, blueprint, journal.run.started.seed),
     ...suiteChanges(before, scenarios),
@@ -46,17 +65,17 @@ function freeze({ journal }: Session, { scenarios, untestable }: Suite, before: 
 async function writeSuite(
   session: Session,
   previous: AppSpec | undefined,
-  before: Scenario[],
+  before: FrozenSuite,
 ): Promise<Authored<Suite>> {
   const { journal } = session;
   const spec = required(specOf(journal), "blueprint");
-  const outdated = checkScenarios(before, spec.plan, spec.blueprint, { change: true }).flatMap(
+  const outdated = checkScenarios(before.scenarios, spec.plan, spec.blueprint, { change: true }).flatMap(
     ({ scenario }) => scenario ?? [],
   );
-  const open = previous ? [...new Set([...openToChange(previous, spec), ...outdated])] : [];
-  const kept = { ...spec, scenarios: before };
-  if (previous && spec.plan.tasks.length === 0 && (await suiteFindings(session, kept, before, open)).length === 0) {
-    return { kind: "accepted", value: { scenarios: before, untestable: [] } };
+  const open = previous ? [...new Set([...openToChange(previous, spec), ...outdated, ...before.adrift])] : [];
+  const kept = { before, after: before, open };
+  if (previous && spec.plan.tasks.length === 0 && (await suiteFindings(session, spec, kept)).length === 0) {
+    return { kind: "accepted", value: { ...before, untestable: [] } };
   }
   const ruling = rulingsOf(journal.run).at(-1);
   const sentSoFar = ruling && journal.run.work.get(jobs.suite.id)?.attempts[ruling.attempt - 1]?.ended?.draft;
@@ -68,20 +87,22 @@ async function writeSuite(
       previous
         ? suiteChangePrompt(spec, previous, (await liveVersion(session))?.spec ?? previous, open)
         : suitePrompt(spec),
+      adriftSection(before.adrift, editedByHand(journal.run)),
       section("The architect's answer to what you declined", ruling?.text),
     ),
     submission: SUBMISSIONS.suite,
-    draft: sentSoFar ? journal.json<Draft>(sentSoFar) : { scenarios: before },
+    draft: sentSoFar ? journal.json<Draft>(sentSoFar) : draftOf(before),
     after: ruling?.seq,
     decline: "Send the blueprint back to the architect: say what keeps it from being tested. Your draft is kept.",
-    parse: (draft) => parseSuiteWith(z.object({ untestable: z.array(untestableSchema).default([]) }), draft),
-    async gate({ scenarios, untestable }) {
-      const next = { ...spec, scenarios, plan: withReviewOf(spec.plan, untestable) };
+    parse: (draft) => readDraft(draft, besideScenarios, { before, blueprint: spec.blueprint }),
+    async gate({ untestable, ...after }) {
+      const { scenarios } = after;
+      const next = { ...spec, plan: withReviewOf(spec.plan, untestable) };
       const exit = "If a new or changed requirement makes it wrong, add that requirement to its covers. ";
       const mayChange = [...open, ...(previous ? overruled(previous, { ...spec, scenarios }) : [])];
       return [
         ...checkUntestable(untestable, spec.plan),
-        ...(await suiteFindings(session, next, before, mayChange, exit)),
+        ...(await suiteFindings(session, next, { before, after, open: mayChange, exit })),
       ];
     },
     rubric: { name: "scenarios", context: designSections(spec), work: suiteExhibit },
@@ -112,12 +133,16 @@ export async function scenarios(session: Session): Promise<void> {
   if (previous && modeOf(journal) === "recheck")
     return freeze(session, { ...previous, untestable: [] }, previous.scenarios);
 
-  const before = previous ? regressionSuite(previous) : [];
+  const before = await openSuite({
+    scenarios: previous ? regressionSuite(previous) : [],
+    sources: regressionSources(previous?.sources),
+    blueprint: (previous ?? required(specOf(journal), "blueprint")).blueprint,
+  });
   let result = await writeSuite(session, previous, before);
   while (result.kind === "declined" && (await sendBack(session, result.reason))) {
     result = await writeSuite(session, previous, before);
   }
-  if (result.kind === "accepted") return freeze(session, result.value, before);
+  if (result.kind === "accepted") return freeze(session, result.value, before.scenarios);
   if (result.kind === "parked") return stopForParked(session, [jobs.suite.id]);
   const cause: Fault = {
     code: "blueprint_untestable",

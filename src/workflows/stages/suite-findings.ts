@@ -1,30 +1,33 @@
 import type { Finding } from "../../domain/finding.ts";
 import { modeOf } from "../../domain/mode.ts";
-import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import type { WrittenSuite } from "../../domain/suite.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { checkFrozen, suiteChanges } from "../../rules/scenario/suite-change.ts";
+import { followers } from "../../rules/suite/followers.ts";
+import { locate } from "../../rules/suite/locate.ts";
 import type { Session } from "../engine/session.ts";
 
-/** The gates that every suite passes, new or amended. Of `before`, only the scenarios in `open` may differ. */
+/** Of `before`, only the scenarios in `open` may differ, and those that follow a helper of theirs. */
+type Revision = { before: WrittenSuite; after: WrittenSuite; open: readonly string[]; exit?: string };
+
+/** The gates that every suite passes, new or amended. */
 export async function suiteFindings(
-  session: Session,
-  spec: AppSpec,
-  before: readonly Scenario[],
-  open: readonly string[],
-  exit?: string,
+  { journal, prover }: Session,
+  { plan, blueprint }: Pick<AppSpec, "plan" | "blueprint">,
+  { before, after, open, exit }: Revision,
 ): Promise<Finding[]> {
-  const { journal, prover } = session;
-  const { scenarios, plan, blueprint } = spec;
+  const { scenarios, origins } = after;
   const findings = [
     ...checkScenarios(scenarios, plan, blueprint, { change: modeOf(journal) !== "new" }),
-    ...checkFrozen(before, scenarios, open, exit),
+    ...checkFrozen(before, scenarios, [...open, ...followers(before, after, open)], exit),
   ];
-  const { changed } = suiteChanges(before, scenarios);
+  const { changed } = suiteChanges(before.scenarios, scenarios);
   const worthRunning = scenarios.filter(
     ({ id }) =>
-      (changed.includes(id) || !before.some((old) => old.id === id)) &&
+      (changed.includes(id) || !before.scenarios.some((old) => old.id === id)) &&
       !findings.some(({ scenario }) => scenario === id),
   );
-  return [...findings, ...(await prover.findVacuous(worthRunning, blueprint, journal.run.started.seed))];
+  findings.push(...(await prover.findVacuous(worthRunning, blueprint, journal.run.started.seed)));
+  return locate(findings.map((finding) => [finding, origins.get(finding.scenario ?? "")]));
 }

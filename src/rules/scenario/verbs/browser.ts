@@ -66,6 +66,14 @@ const ACTION_RULES: { [Name in ActionVerb]: ActionRule<ActionOf<Name>> } = {
       addVariable(action.save, walk);
     },
   },
+  storage: {
+    check(action, walk) {
+      checkMatcher(action, walk);
+      if (Object.keys(action.storage).length === 0) walk.report("no_expectation", "it expects nothing.", "Name a key.");
+    },
+  },
+  setStorage: { check: ({ setStorage }, walk) => checkValue(setStorage, walk), isIdle: true },
+  loseAnswer: { check: checkMatcher, isIdle: true },
   screenshot: { check: checkMatcher, isIdle: true, leadsTo: "rest" },
 };
 

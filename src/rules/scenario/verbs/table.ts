@@ -2,6 +2,7 @@ import type { Step, StepOf, Verb } from "../../../domain/scenario.ts";
 import { verbOf } from "../../../domain/verbs.ts";
 import { requestsOf } from "../steps.ts";
 import { checkValue } from "../value-gates.ts";
+import { checkAssert } from "./assert.ts";
 import { checkBrowser } from "./browser.ts";
 import { checkCalls } from "./calls.ts";
 import { checkCron } from "./cron.ts";
@@ -39,6 +40,7 @@ const VERB_RULES: { [Name in Verb]: VerbRule<StepOf<Name>> } = {
   browser: { check: checkBrowser, reach: ({ pages }) => ({ pages }) },
   store: { check: checkStore, reach: background },
   logs: { check: ({ expect }, walk) => checkValue(expect, walk, "matcher"), reach: background },
+  assert: { check: checkAssert, reach: nothing },
   copyActor: {
     check({ copyActor, to }, walk) {
       checkActor(copyActor, walk);

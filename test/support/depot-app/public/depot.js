@@ -31,7 +31,7 @@ function listen() {
 
 $("form").onsubmit = (event) => {
   event.preventDefault();
-  post("/api/parcels", { label: $("[name=label]").value }).then(render);
+  post("/api/parcels", { label: $("[name=label]").value }).then(render, () => $("#who").append(" Not saved"));
 };
 $("[type=file]").onchange = ({ target }) => {
   const body = new FormData();
