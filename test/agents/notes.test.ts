@@ -1,18 +1,19 @@
 import { expect, test } from "vitest";
 import { platformNotes } from "../../src/agents/notes.ts";
+import { instructions } from "../../src/agents/prompts/instructions.ts";
 import { shippedFile } from "../../src/cloudflare/scaffold/scaffold.ts";
 import { BINDING_KINDS } from "../../src/domain/binding.ts";
 import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { exportedNames } from "../../src/rules/code/imports.ts";
 import { libraryBlueprint } from "../support/library-blueprint.ts";
 
-test.each([
-  ["engineer", 6000],
-  ["designer", 6000],
-  ["architect", 5000],
-] as const)("the %s's notes for an app with everything fit in %i characters", (role, budget) => {
+test.each(["engineer", "designer"] as const)("the %s's fixed prompt for an app with everything is bounded", (role) => {
   expect(platformNotes(role, libraryBlueprint())).toBe(platformNotes(role));
-  expect(platformNotes(role).length).toBeLessThanOrEqual(budget);
+  expect(instructions.builder(role, libraryBlueprint()).length).toBeLessThanOrEqual(16_000);
+});
+
+test("the architect's fixed prompt is bounded", () => {
+  expect(instructions.architect().length).toBeLessThanOrEqual(16_000);
 });
 
 test("an engineer reads only of what the blueprint uses", () => {
