@@ -12,7 +12,7 @@ import { type AppConfig, CONFIG_FILE, readAppConfig } from "./config.ts";
  * Asks Wrangler whether it could deploy the app, with no account and no network. It runs on a copy with only the
  * allowed settings, since Wrangler would run a `build.command` and obey a `.env` that it found in the app.
  */
-export async function dryRun(dir: string, onCommand?: CommandListener): Promise<Finding[]> {
+export async function dryRun(dir: string, onCommand?: CommandListener, signal?: AbortSignal): Promise<Finding[]> {
   let config: AppConfig;
   try {
     config = readAppConfig(dir);
@@ -26,7 +26,7 @@ export async function dryRun(dir: string, onCommand?: CommandListener): Promise<
     writeFiles(copy, { ...Object.fromEntries(shipped), [CONFIG_FILE]: JSON.stringify(config), "empty.env": "" });
     mkdirSync(join(copy, config.assets.directory), { recursive: true });
     const args = ["deploy", "--dry-run", "--config", CONFIG_FILE, "--env-file", "empty.env"];
-    const { exitCode, stdout, stderr } = await runCommand("wrangler", args, { cwd: copy, onCommand });
+    const { exitCode, stdout, stderr } = await runCommand("wrangler", args, { cwd: copy, onCommand, signal });
     if (exitCode === 0) return [];
     if (exitCode === null) throw interrupted();
     return [

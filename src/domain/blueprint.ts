@@ -54,14 +54,19 @@ const fieldSchema = z.strictObject({
 
 export const routeSchema = z.strictObject({
   id: slugSchema,
-  method: z.enum(["GET", "POST", "PUT", "PATCH", "DELETE", "ANY"]),
+  method: z.enum(["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "ANY"]),
   path: pathPattern,
   handler: exportRef,
   scheme: slugSchema.optional().describe("Leave out when anyone may call it"),
+  signIn: z
+    .literal("optional")
+    .optional()
+    .describe("The scheme's guard runs, but whoever it refuses gets in with no auth"),
+  roles: z.array(text).min(1).optional().describe("Only these may call it; other signed-in people get 403"),
   scope: z
     .enum(["public", "user", "tenant"])
     .default("public")
-    .describe("user or tenant: the path names records that other signed-in people must not reach"),
+    .describe("user or tenant: the path, query or body names records that other signed-in people must not reach"),
   body: z
     .strictObject({
       kind: z.enum(["json", "form", "multipart", "raw"]),
@@ -109,6 +114,10 @@ export const blueprintSchema = z.strictObject({
   routes: list(routeSchema),
   triggers: list(triggerSchema),
   pages: list(pageSchema),
+  waivers: z
+    .array(z.strictObject({ probe: text, reason: text.describe("What the vision says that the probe contradicts") }))
+    .optional()
+    .describe("Only in a ruling on probe_wrong: probes that are not run, by id"),
   middleware: exportRef.optional(),
   notFound: exportRef.optional(),
   onError: exportRef.optional(),

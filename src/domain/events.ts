@@ -129,7 +129,8 @@ export type EventBody =
   | ({ type: "tool.called"; role: Role; tool: string; verdict: string; result: BlobRef } & Place)
   | ({ type: "action.refused"; role: Role; tool: string; finding: Finding } & Place)
   | ({ type: "file.written"; path: string; blob: BlobRef | null } & Place)
-  | { type: "command.ran"; program: string; args: string[]; exitCode: number | null; ms: number }
+  /** `note` says what became of an exit code that is not 0. */
+  | { type: "command.ran"; program: string; args: string[]; exitCode: number | null; ms: number; note?: string }
   | ({
       type: "check.ran";
       passed: boolean;
@@ -214,6 +215,8 @@ export type EventBody =
       digest: string;
       proof: BlobRef<"Proof">;
       scenarios: Pick<ScenarioResult, "id" | "status">[];
+      /** How many; the proof names them. */
+      probesNotRun?: number;
       trajectory: TrajectoryCheck[];
       findings: Finding[];
     }

@@ -5,6 +5,8 @@
 export const FEATURES = {
   joint_calibration: "Calibration in two turns. The judge was shown each exemplar in a turn of its own.",
   named_defects: "Named defects. The judge and the reviewer were not asked for them, so none was mended or listed.",
+  probe_starts:
+    "Starts for probes. The tester was not asked for a scenario where a probe had none, and none that did not run blocked the release.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

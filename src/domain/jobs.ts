@@ -1,6 +1,6 @@
 /** What a piece of work is: a stage's artifact, a task of the plan, or a job that code made beside them. */
 export type JobKind =
-  "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "mend" | "repair" | "sabotage" | "review";
+  "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "mend" | "repair" | "starts" | "sabotage" | "review";
 
 /** `owner` is the job in whose turn its results apply: itself, or the one that caused it. */
 export type JobRef = { id: string; kind: JobKind; owner: string };
@@ -24,12 +24,13 @@ export const jobs = {
   fix: (cause: JobRef, attempt: number) => causedBy("fix", cause, attempt),
   mend: (cause: JobRef, attempt: number) => causedBy("mend", cause, attempt),
   repair: (round: number, role: string) => own("repair", `repair-${round}-${role}`),
+  starts: (round: number) => own("starts", `repair-${round}-tester`),
   sabotage: (round: number) => own("sabotage", `sabotage-${round}`),
   review: (round: number) => own("review", `review-${round}`),
 };
 
 /** The release gate's jobs, which come after every task. */
-export const isReleaseJob = ({ kind }: JobRef): boolean => ["repair", "sabotage", "review"].includes(kind);
+export const isReleaseJob = ({ kind }: JobRef): boolean => ["repair", "starts", "sabotage", "review"].includes(kind);
 
 /** The owner of whatever an event names as its task: a job, or a judge's turn about one, such as `api.again`. */
 export const ownerOf = (task: string): string => task.split(".")[0] ?? task;

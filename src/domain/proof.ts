@@ -33,8 +33,11 @@ export type ScenarioResult = {
 
 export type ProbeResult = { id: string; kind: string; route?: string; passed: boolean; detail: string };
 
-/** A probe that applies to the app, but had nothing to start from. It never counts as passed. */
-export type ProbeNotRun = { id: string; kind: string; route?: string; why: string };
+/** A probe that applies to the app, but had nothing to start from or was waived. It never counts as passed. */
+export type ProbeNotRun = { id: string; kind: string; route?: string; why: string; waived?: true };
+
+/** These keep one person's data from another. No build is released while one has not run, and none can be waived. */
+export const isEssential = (kind: string): boolean => kind === "guard" || kind === "outsider";
 
 export type SabotageResult = {
   id: string;

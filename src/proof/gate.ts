@@ -9,6 +9,7 @@ import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
 import { readFolder } from "../store/files/trees.ts";
 import { type Costly, runProbes } from "./probes/probes.ts";
+import { transcriptsOf } from "./probes/starts.ts";
 import { type Transcript, transcribe } from "./probes/transcript.ts";
 import { runOnFilledTables } from "./rehearsal/filled-tables.ts";
 import { migrationsOf } from "./rehearsal/migrations.ts";
@@ -58,11 +59,23 @@ export async function verify(tools: ProofTools, subject: Subject, options: Relea
     tables: blueprint.tables.map(({ name }) => name),
     routes: blueprint.routes.map(({ id }) => id),
   };
+  // The compiler runs beside the scenarios, and its first error ends them: they would only repeat it, at length.
+  const broken = new AbortController();
+  const queue: ProofTools["queue"] = (work) =>
+    tools.queue(() => (broken.signal.aborted ? Promise.reject(broken.signal.reason) : work()));
+  const checking = staticChecks(subject.dir, blueprint, "all", tools.onCommand).then((findings) => {
+    if (findings.some(({ code }) => code === "compile_error")) broken.abort();
+    return findings;
+  });
+  const unlessBroken = <Result>(error: unknown, otherwise: Result): Promise<Result> =>
+    broken.signal.aborted ? Promise.resolve(otherwise) : Promise.reject(error);
+  const exercising = exercise({ ...tools, queue }, subject, everything, { ...options, costly: async () => "together" });
   const [statics, proof, deployment] = await allEnded([
-    staticChecks(subject.dir, blueprint, "all", tools.onCommand),
-    exercise(tools, subject, everything, { ...options, costly: async () => "together" }),
-    dryRun(subject.dir, tools.onCommand),
+    checking,
+    exercising.catch((error) => unlessBroken(error, EMPTY)),
+    dryRun(subject.dir, tools.onCommand, broken.signal).catch((error) => unlessBroken(error, [])),
   ]);
+  if (broken.signal.aborted) return { ...EMPTY, findings: statics };
   return {
     ...proof,
     findings: [...statics, ...proof.findings, ...deployment],
@@ -127,10 +140,11 @@ async function exercise(
     const failures = outcomes.flatMap(({ scenario, result }) =>
       result.failure ? [scenarioFinding(spec, scenario, result.failure)] : [],
     );
-    const passed = due.flatMap(({ id }) => transcripts.get(id) ?? []);
     const findings = [...tables, ...filled.findings, ...failures, ...(rehearsed?.findings ?? [])];
     const routes = spec.blueprint.routes.filter(({ id }) => scope.routes.includes(id));
-    const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: passed, routes };
+    const played = outcomes.map((outcome) => ({ ...outcome, transcript: transcripts.get(outcome.scenario.id) }));
+    const starts = await transcriptsOf(underTest, played, routes);
+    const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: starts, routes };
     const probed = await runProbes(underTest, context, await costly(findings));
     return {
       ...probed,

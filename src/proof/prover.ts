@@ -22,10 +22,6 @@ export type ProverOptions = {
 /** Enough for the last check of every task that runs at one time. */
 const REMEMBERED_PROOFS = 32;
 
-/** A missed deadline may be the machine's fault, so it is worth another try. */
-const isRepeatable = (proof: Proof): boolean =>
-  !proof.scenarios.some(({ failure }) => failure?.code === "deadline_missed");
-
 const keyOf = ({ dir, spec, seed }: Subject, what: unknown): string =>
   contentKey(readFolder(dir), spec.plan, spec.blueprint, spec.scenarios, spec.vision.sentences, seed, what);
 
@@ -41,7 +37,8 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
   const proofs = new Map<string, Proof>();
 
   function remember(key: string, proof: Proof): Proof {
-    if (isRepeatable(proof)) proofs.set(key, proof);
+    // A failure may be a busy machine's doing, so it is never the last word.
+    if (proof.findings.length === 0) proofs.set(key, proof);
     for (const old of [...proofs.keys()].slice(0, -REMEMBERED_PROOFS)) proofs.delete(old);
     return proof;
   }

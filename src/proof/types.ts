@@ -46,7 +46,7 @@ export interface Prover {
   boots(subject: Subject): Promise<Finding[]>;
   /** Names each scenario that passes on an app that answers `200 {}`, or 404, to everything. */
   findVacuous(scenarios: readonly Scenario[], blueprint: Blueprint, seed: string): Promise<Finding[]>;
-  /** A builder's gate: static checks, the due scenarios and, once those pass, their probes. */
+  /** A builder's gate: static checks, the due scenarios and their probes, the costly ones once all else passes. */
   check(subject: Subject, scope: CheckScope): Promise<Proof>;
   /** The release gate without a model or sabotage: static checks, all scenarios, probes, rehearsal, dry run. */
   verify(subject: Subject, options?: ReleaseOptions): Promise<Proof>;

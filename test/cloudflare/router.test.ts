@@ -45,6 +45,11 @@ const blueprint = blueprintSchema.parse({
         fields: fields({ s: "text", n: "number", list: "array", constructor: "string", x: "any" }),
       },
     }),
+    route("nested", "POST /t/nested", "src/test.js#echo", {
+      body: { kind: "json", maxBytes: 100, fields: fields({ "user.name": "text", "items[].n": "number" }) },
+    }),
+    route("maybe", "GET /t/maybe", "src/test.js#echo", { scheme: library.schemes[0]?.name, signIn: "optional" }),
+    route("preflight", "OPTIONS /t/maybe", "src/test.js#echo"),
     route("form", "POST /t/form", "src/test.js#echo", {
       body: { kind: "multipart", maxBytes: 2000, fields: fields({ f: "file", n: "number", list: "array" }) },
     }),
@@ -202,6 +207,26 @@ describe("bodies", () => {
     [`{"s":"${"x".repeat(93)}"}`, 413, "100 bytes"],
   ])("JSON %s answers %i", async (body, status, text) => {
     expect(await send("POST /t/json", { body })).toMatchObject({ status, text: expect.stringContaining(text) });
+  });
+
+  test.each([
+    ['{"user":{"name":"Kim"},"items":[{"n":1},{}]}', 200, "Kim"],
+    ['{"user":null}', 200, "null"],
+    ['{"user":"Kim"}', 400, "user must be an object"],
+    ['{"user":{"name":7}}', 400, "user.name must be a string"],
+    ['{"items":{}}', 400, "items must be a list"],
+    ['{"items":[{"n":1},{"n":"2"}]}', 400, "items.1.n must be a number"],
+  ])("nested JSON %s answers %i", async (body, status, text) => {
+    expect(await send("POST /t/nested", { body })).toMatchObject({ status, text: expect.stringContaining(text) });
+  });
+
+  test.each([
+    ["GET", "key", '{"auth":true}'],
+    ["GET", "wrong", "{}"],
+    ["OPTIONS", "key", "{}"],
+  ])("where sign-in is optional, %s with the %s credential gets %s", async (method, key, text) => {
+    const headers = { authorization: `Bearer ${key}` };
+    expect(await send(`${method} /t/maybe`, { headers })).toMatchObject({ status: 200, text });
   });
 
   test("the limit holds for a body of unknown length", async () => {

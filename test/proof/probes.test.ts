@@ -31,8 +31,18 @@ describe("an app with accounts and tenants", () => {
   test("passes every probe when it is sound, and each kind runs", async () => {
     const proof = await check(shedApp());
     expect(proof.findings).toEqual([]);
-    expect([...new Set(proof.probes.map(({ kind }) => kind))].sort()).toEqual(
-      ["bad_input", "cross_site", "guard", "leak", "markup", "outsider", "race", "restart", "unset_secret"].sort(),
+    expect(proof.probes.map(({ kind }) => kind)).toEqual(
+      expect.arrayContaining([
+        "bad_input",
+        "cross_site",
+        "guard",
+        "leak",
+        "markup",
+        "outsider",
+        "race",
+        "restart",
+        "unset_secret",
+      ]),
     );
     expect(proof.probesNotRun).toEqual([]);
   });
@@ -111,6 +121,14 @@ describe("an app with accounts and tenants", () => {
       route: "add-shed",
       probe: "cross-site-add-shed",
       shows: "other-site.example",
+    },
+    {
+      bug: "a session's cookie that scripts can read",
+      edits: [['cookie("session", token)', '"session=" + token + "; Path=/; SameSite=Lax"']],
+      scenario: "seed",
+      route: "join",
+      probe: "leak-app",
+      shows: "HttpOnly",
     },
     {
       bug: "a crash on a missing field",

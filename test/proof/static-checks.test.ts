@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import type { Finding } from "../../src/domain/finding.ts";
 import type { Files } from "../../src/domain/spec.ts";
 import { type StaticScope, staticChecks } from "../../src/proof/static-checks.ts";
+import type { CommandListener } from "../../src/store/processes/commands.ts";
 import { libraryBlueprint, scaffoldOf, tempApp } from "../support/library-blueprint.ts";
 
 const blueprint = libraryBlueprint();
@@ -14,13 +15,20 @@ const sample = (name: string): string =>
 async function check(
   files: Files,
   scope: StaticScope = { files: Object.keys(files) },
-  onCommand?: () => void,
+  onCommand?: CommandListener,
 ): Promise<Finding[]> {
   const app = tempApp({ ...scaffold, ...files });
   return staticChecks(app.dir, blueprint, scope, onCommand).finally(app.remove);
 }
 
 const codes = (findings: Finding[]): string[] => findings.map(({ code, file }) => `${code} ${file}`);
+
+test("the log says what the compiler complained of in a check that passes", async () => {
+  const notes: unknown[] = [];
+  const files = { "public/loose.js": "export const twice = (value) => value * 2;" };
+  expect(await check(files, undefined, ({ exitCode, note }) => notes.push([exitCode === 0, note]))).toEqual([]);
+  expect(notes).toEqual([[false, expect.stringMatching(/^Tolerated.*TS7006 \(Parameter 'value'/)]]);
+});
 
 test("a fresh scaffold has no fault but its placeholders", async () => {
   expect(codes(await check({}, "all"))).toEqual(blueprint.files.map(({ path }) => `placeholder_left ${path}`));

@@ -7,6 +7,7 @@ import { factoryFiles } from "../../src/cloudflare/scaffold/scaffold.ts";
 import type { AppSpec, Files } from "../../src/domain/spec.ts";
 import type { CheckScope, Subject } from "../../src/proof/types.ts";
 import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
+import { choirSpec } from "./choir-spec.ts";
 import { raffleSpec } from "./raffle-spec.ts";
 import { shedSpec } from "./shed-spec.ts";
 
@@ -35,6 +36,8 @@ function subjectOf(folder: string, base: AppSpec, { edits = [], files = {}, spec
 export const shedApp = (changes?: Changes): Subject => subjectOf("shed-app", shedSpec, changes);
 
 export const raffleApp = (changes?: Changes): Subject => subjectOf("raffle-app", raffleSpec, changes);
+
+export const choirApp = (changes?: Changes): Subject => subjectOf("choir-app", choirSpec, changes);
 
 /** Everything but the static checks, which have their own tests. */
 export const scopeOf = ({ spec }: Subject, narrowed: Partial<CheckScope> = {}): CheckScope => ({

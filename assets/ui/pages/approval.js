@@ -2,7 +2,7 @@ import { call } from "../lib/api.js";
 import { moment, plural, words } from "../lib/format.js";
 import { button, field, form, primary } from "../lib/forms.js";
 import { h } from "../lib/h.js";
-import { amendmentLine, listCard } from "../views/checks.js";
+import { amendmentLine, listCard, notRunLine } from "../views/checks.js";
 import { diffView } from "../views/diff.js";
 import { badge, bullets, card, checklist, disclosure, empty, facts, labelOf } from "../views/parts.js";
 
@@ -60,7 +60,7 @@ function target({ env, account, worker, url, routes, live, returnTo, commit, res
   );
 }
 
-function proofCard({ scenarios, probes, requirements, rehearsed }) {
+function proofCard({ scenarios, probes, probesNotRun, requirements, rehearsed }) {
   const proven = requirements.filter(({ state }) => state === "proven");
   const others = requirements.filter(({ state }) => state !== "proven");
   const tally = (passed, total, noun, verb) => [
@@ -77,6 +77,8 @@ function proofCard({ scenarios, probes, requirements, rehearsed }) {
   return card(
     "Proof",
     checklist(totals.filter(Boolean), (total) => total),
+    probesNotRun.length > 0 &&
+      h("div.requirement.stack.tight", h("h3.label", "Probes that did not run"), bullets(probesNotRun.map(notRunLine))),
     others.length > 0 &&
       h("div.requirement.stack.tight", h("h3.label", "Not proven by a scenario"), checklist(others, row)),
     proven.length > 0 && disclosure("The proven requirements", {}, checklist(proven, row)),

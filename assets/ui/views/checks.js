@@ -30,6 +30,8 @@ function results(title, lead, items, describe) {
 
 export const listCard = (title, texts) => texts.length > 0 && card(title, bullets(texts));
 
+export const notRunLine = ({ id, why }) => [h("code", id), `: ${why}`];
+
 export const assumptionsCard = ({ assumptions }) =>
   listCard(
     "Assumptions",
@@ -95,6 +97,7 @@ export function checkCards(report) {
     listCard("Changes", changeLines(report)),
     listCard("Amendments", report.amendments.map(amendmentLine)),
     listCard("Disputes", report.disputes.map(disputeLine)),
+    listCard("Probes that did not run", report.probesNotRun.map(notRunLine)),
     results("Probes", "Each probe replays a passing scenario, with one thing altered.", probes, (probe) => [
       outcome(probe.passed),
       [words(probe.kind), " ", h("code.quiet", probe.route ?? probe.id)],

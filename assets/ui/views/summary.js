@@ -63,14 +63,16 @@ function requirementTile({ total, proven, reviewed, manual, unproven, failed }) 
   return tile("Requirements proven", number(proven), total > 0 && number(total), bar(total, shares), note);
 }
 
-function scenarioTile({ total, passed, failed, skipped }) {
+function scenarioTile({ total, passed, failed, skipped }, probesNotRun) {
   const shares = [
     ["good", passed],
     ["warn", skipped],
     ["bad", failed],
   ];
   const rest = mention({ failed, skipped, "not run yet": total - passed - failed - skipped });
-  const note = total === 0 ? "None written yet" : rest || "In the Workers runtime";
+  const unprobed = probesNotRun > 0 && `${plural(probesNotRun, "probe")} did not run`;
+  const note =
+    total === 0 ? "None written yet" : [rest, unprobed].filter(Boolean).join("; ") || "In the Workers runtime";
   return tile("Scenarios passed", number(passed), total > 0 && number(total), bar(total, shares), note);
 }
 
@@ -103,7 +105,7 @@ export const tiles = (run) =>
     "div.tiles",
     { key: "tiles" },
     requirementTile(run.requirements),
-    scenarioTile(run.scenarios),
+    scenarioTile(run.scenarios, run.probesNotRun),
     taskTile(run.tasks),
     spendTile(run),
   );

@@ -1,7 +1,7 @@
 import type { Blocker } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { Untestable } from "../../domain/plan.ts";
-import type { SabotageResult } from "../../domain/proof.ts";
+import type { ProbeNotRun, SabotageResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { WrittenSuite } from "../../domain/suite.ts";
@@ -89,7 +89,7 @@ export const amendmentPrompt = (design: Design, report: string): string =>
     report,
     section(
       "Your job",
-      "The blueprint above is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
+      "The blueprint above is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Where the vision itself asks for what a probe refuses, add that probe's id to waivers; the owner is shown each. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
     ),
   );
 
@@ -118,12 +118,18 @@ export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] })
     ),
   );
 
-export const sabotagePrompt = (spec: AppSpec, suite: WrittenSuite, unnoticed: readonly SabotageResult[]): string =>
+/** What the tester needs in order to add to a finished suite. */
+const frozenSections = (spec: AppSpec, suite: WrittenSuite): string =>
   prompt(
     designSections(spec),
     section("The scenarios so far, all passing and frozen", scenarioIndex(spec.scenarios)),
     section("Their files, whose names are taken", Object.keys(suite.sources).join(", ")),
     section("Helpers that you can import", filesBehind(suite, [])),
+  );
+
+export const sabotagePrompt = (spec: AppSpec, suite: WrittenSuite, unnoticed: readonly SabotageResult[]): string =>
+  prompt(
+    frozenSections(spec, suite),
     section(
       "Breaks that no scenario noticed",
       bullets(unnoticed.map(({ id, description }) => `${id}: ${description}`)),
@@ -131,5 +137,18 @@ export const sabotagePrompt = (spec: AppSpec, suite: WrittenSuite, unnoticed: re
     section(
       "Your job",
       "The app was broken on purpose in each of these ways, and every scenario still passed. For each, add a scenario under a new id, in a new file, that would notice, or list it as harmless with the reason why no user could tell. A broken guard needs a scenario.",
+    ),
+  );
+
+export const startsPrompt = (spec: AppSpec, suite: WrittenSuite, probes: readonly ProbeNotRun[]): string =>
+  prompt(
+    frozenSections(spec, suite),
+    section(
+      "Probes that had nothing to start from",
+      bullets(probes.map(({ id, route, why }) => `${id}${route ? ` (route ${route})` : ""}: ${why}`)),
+    ),
+    section(
+      "Your job",
+      "A probe replays a scenario up to a request that succeeds, and alters it. Add short scenarios, under new ids and in a new file, in which each of these routes succeeds and a later request reads the result. For an outsider probe, one person signs up with a name written in the scenario, makes the record and then calls the route, all by plain requests: the probe repeats them as someone else. For a role probe, a member without the role gets 403. A guard or outsider probe that does not run blocks the release.",
     ),
   );

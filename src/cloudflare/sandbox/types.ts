@@ -70,7 +70,7 @@ export interface World {
    * Starts over in the same process, on clean storage or `from` a snapshot, with an empty log. The secrets, the sabotage
    * and the app's module variables stay as they are.
    */
-  reset(options: WorldOptions): Promise<void>;
+  reset(options: Partial<WorldOptions>): Promise<void>;
   /** Call after a request missed its deadline: stops code that may be looping, so that other worlds can go on. */
   abandon(): Promise<void>;
   close(): Promise<void>;

@@ -29,7 +29,7 @@ const migrationFailed = (name: string, error: string): FactoryError =>
     hint: "Correct its SQL. Each migration is applied as a whole or not at all.",
   });
 
-function pendingAt(dir: string, { now, frozen }: WorldOptions): Pending {
+function pendingAt(dir: string, { now, frozen }: Partial<WorldOptions>): Pending {
   const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
   if (frozen) return { ...pending, frozen, offset: now ?? timeOf(pending) };
   return now === undefined ? pending : { ...pending, offset: now - Date.now() };
@@ -103,7 +103,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     current = await start(port);
   }
 
-  async function reset(next: WorldOptions): Promise<void> {
+  async function reset(next: Partial<WorldOptions>): Promise<void> {
     const { workerd, scheduler } = current;
     const { migrations, config } = build.source;
     await scheduler.settle();

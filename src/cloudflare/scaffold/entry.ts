@@ -64,9 +64,10 @@ function routeLines(blueprint: Blueprint, endpoint: Endpoint, link: Link): strin
   if ("page" in endpoint) {
     properties.push(`file: ${quote(pageFilePath(endpoint.page.file ?? "").replace(/^public/, ""))}`);
   } else {
-    const { scheme, body, handler } = endpoint.route;
+    const { scheme, signIn, body, handler } = endpoint.route;
     const guard = blueprint.schemes.find(({ name }) => name === scheme)?.guard;
     if (scheme) properties.push(`guard: ${guard && link(guard)}`);
+    if (signIn) properties.push(`signIn: ${quote(signIn)}`);
     if (body) properties.push(`body: ${bodyRule(body)}`);
     properties.push(`handler: ${link(handler)}`);
   }

@@ -49,6 +49,7 @@ export const APP_CODES = [
   "pbkdf2_over_cap",
   "placeholder_left",
   "probe_failed",
+  "probe_not_run",
   "query_failed",
   "read_budget_spent",
   "rehearsal_impossible",

@@ -89,5 +89,6 @@ export const SPEC_CODES = [
   "unknown_table",
   "unknown_task",
   "unknown_variable",
+  "waiver_refused",
   "wrong_role",
 ] as const;

@@ -7,6 +7,8 @@ import { defineOperation } from "../define.ts";
 import { appInput, findingSchema } from "../schemas.ts";
 import {
   probeSchema,
+  probesNotRunOf,
+  probesNotRunSchema,
   requirementViewSchema,
   requirementViews,
   scenarioViewSchema,
@@ -21,6 +23,7 @@ const verificationSchema = z.object({
   requirements: z.array(requirementViewSchema),
   scenarios: z.array(scenarioViewSchema),
   probes: z.array(probeSchema),
+  probesNotRun: probesNotRunSchema,
   findings: z.array(findingSchema),
   productionNotes: z.array(z.string()),
 });
@@ -62,6 +65,7 @@ export const appOperations = {
         }),
         scenarios: scenarioViews(spec.scenarios, proof),
         probes: proof.probes,
+        probesNotRun: probesNotRunOf(proof),
         findings: proof.findings,
         productionNotes: proof.notes,
       };

@@ -5,6 +5,7 @@ import type { RunRecord } from "../../domain/journal.ts";
 import type { Proof } from "../../domain/proof.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { APPROVAL_STATES, approvalState, expiryOf } from "../../rules/approval.ts";
+import { probesNotRunOf, probesNotRunSchema } from "../views/proof-view.ts";
 import { REQUIREMENT_STATES, requirementState } from "../views/requirement-states.ts";
 
 const strings = z.array(z.string());
@@ -49,7 +50,8 @@ export const approvalViewSchema = z.object({
   proof: z
     .object({
       scenarios: tallySchema,
-      probes: tallySchema,
+      probes: tallySchema.describe("The total includes those that did not run"),
+      probesNotRun: probesNotRunSchema,
       requirements: z.array(z.object({ id: z.string(), text: z.string(), state: z.enum(REQUIREMENT_STATES) })),
       rehearsed: z.boolean().describe("The upgrade was played through from the live commit"),
       notes: strings.describe("What a local run cannot prove"),
@@ -79,10 +81,12 @@ function proofView(proof: Proof, spec: AppSpec): ApprovalView["proof"] {
     findings: proof.findings,
     review: spec.review ?? [],
   };
+  const probesNotRun = probesNotRunOf(proof);
   const tally = (passes: boolean[]) => ({ total: passes.length, passed: passes.filter(Boolean).length });
   return {
     scenarios: tally(proof.scenarios.map(({ status }) => status === "passed")),
-    probes: tally(proof.probes.map(({ passed }) => passed)),
+    probes: tally([...proof.probes.map(({ passed }) => passed), ...probesNotRun.map(() => false)]),
+    probesNotRun,
     requirements: spec.plan.requirements.map((each) => ({
       id: each.id,
       text: each.text,

@@ -28,6 +28,22 @@ export const probeSchema = z.object({
   detail: z.string(),
 }) satisfies z.ZodType<ProbeResult>;
 
+export const probesNotRunSchema = z
+  .array(z.object({ id: z.string(), kind: z.string(), why: z.string() }))
+  .describe("Probes that apply to the app, but had no scenario to start from or were waived. None counts as passed");
+export type ProbesNotRun = z.infer<typeof probesNotRunSchema>;
+
+/** Release 0.1.0 named them only in a proof's notes. */
+const NOTED = /^The probe ((unset-secret|cross-site|bad-input|\w+)\S*) did not run: (.*)\.$/s;
+
+export function probesNotRunOf(proof: Proof | undefined): ProbesNotRun {
+  if (proof?.probesNotRun) return proof.probesNotRun.map(({ id, kind, why }) => ({ id, kind, why }));
+  return (proof?.notes ?? []).flatMap((note) => {
+    const [, id, kind = "", why = ""] = NOTED.exec(note) ?? [];
+    return id ? [{ id, kind: kind.replace("-", "_"), why }] : [];
+  });
+}
+
 const scenarioStatusSchema = z.enum(["passed", "failed", "skipped", "not_run"]);
 
 export const requirementViewSchema = requirementSchema.extend({

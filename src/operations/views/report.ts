@@ -12,6 +12,8 @@ import { modelWork, modelWorkSchema } from "./model-work.ts";
 import { planView, planViewSchema } from "./plan-view.ts";
 import {
   probeSchema,
+  probesNotRunOf,
+  probesNotRunSchema,
   requirementViewSchema,
   requirementViews,
   reviewItemSchema,
@@ -39,6 +41,7 @@ export const reportSchema = z.object({
   amendments: z.array(z.object({ target: z.string(), ids: strings, task: z.string(), reason: z.string() })),
   disputes: z.array(disputeSchema),
   probes: z.array(probeSchema),
+  probesNotRun: probesNotRunSchema,
   sabotage: z
     .object({
       total: z.number(),
@@ -127,6 +130,7 @@ export function runReport(record: RunRecord, settings: Settings, { diffs = false
     ),
     disputes: disputesOf(record),
     probes: proof?.probes ?? [],
+    probesNotRun: probesNotRunOf(proof),
     sabotage: sabotageOf(run),
     review: spec?.review ?? [],
     trajectory: release?.trajectory ?? [],

@@ -43,6 +43,7 @@ export const runViewSchema = z.object({
   jobs: z.array(jobViewSchema).describe("Work beside the plan's tasks: artifacts, rulings, repairs and reviews"),
   requirements: requirementCountsSchema,
   scenarios: scenarioCountsSchema,
+  probesNotRun: count.describe("How many probes did not run at the release gate. The report names them"),
   usage: z.object({
     inputTokens: count,
     outputTokens: count,
@@ -110,6 +111,7 @@ export function runView(record: RunRecord, settings: Settings): RunView {
     jobs: jobViews(run, driven),
     requirements: countStates((run.plan?.requirements ?? []).map((each) => requirementState(each, evidence))),
     scenarios: countScenarios(evidence.scenarios.map(({ id }) => run.scenarioStatus.get(id))),
+    probesNotRun: run.releases.at(-1)?.probesNotRun ?? 0,
     usage: { ...run.usage },
     estimate: run.vision?.estimate ?? null,
     caps: { maxCostUsd: run.settings.maxCostUsd, maxTokens: run.settings.maxTokens },

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, request } from "node:http";
+import { createServer, type IncomingMessage, request } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import type { Duplex } from "node:stream";
 
@@ -17,11 +17,14 @@ export type Gateway = {
 /** Chromium sends a request again by itself if a kept connection just closes, but gives up on an answer like this. */
 const GARBLED = "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n";
 
+/** Is shown each request, and returns what is to be shown its answer. */
+type Listener = (request: IncomingMessage) => (answer: IncomingMessage) => unknown;
+
 /**
  * A proxy that reaches one origin and nothing else, not even another port of this machine.
  * Going offline cuts its connections, since the browser's own offline mode leaves WebSockets open.
  */
-export async function openGateway(origin: string): Promise<Gateway> {
+export async function openGateway(origin: string, overhear?: Listener): Promise<Gateway> {
   const { host, hostname, port } = new URL(origin);
   const clients = new Set<Duplex>();
   let isOffline = false;
@@ -29,9 +32,11 @@ export async function openGateway(origin: string): Promise<Gateway> {
   const server = createServer((incoming, outgoing) => {
     const url = URL.parse(incoming.url ?? "");
     if (isOffline || url?.origin !== origin) return void incoming.socket.destroy();
+    const onAnswer = overhear?.(incoming);
     const isLost = isLosing && incoming.method !== "GET";
     if (isLost) isLosing = false;
     const upstream = request(url, { method: incoming.method, headers: incoming.headers, agent: false }, (answer) => {
+      onAnswer?.(answer);
       if (isLost) return void answer.resume().on("close", () => incoming.socket.end(GARBLED));
       outgoing.writeHead(answer.statusCode ?? 502, answer.rawHeaders);
       answer.on("error", () => outgoing.destroy()).pipe(outgoing);

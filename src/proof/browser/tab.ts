@@ -11,6 +11,7 @@ import type { Jar } from "../scenario/jar.ts";
 import { stretch, withDeadline } from "../scenario/patience.ts";
 import type { ScenarioState } from "../scenario/state.ts";
 import { type Gateway, openGateway } from "./gateway.ts";
+import { overhearRequest, overhearSocket } from "./overhear.ts";
 import type { BrowserPool } from "./pool.ts";
 
 export type PageFault = { code: Code; summary: string };
@@ -40,7 +41,7 @@ const clockScript = (offset: number, frozenAt?: number): string => `(() => {
 })()`;
 
 export async function openTab(pool: BrowserPool, state: ScenarioState, actor: string): Promise<Tab> {
-  const gateway = await openGateway(state.scope().origin);
+  const gateway = await openGateway(state.scope().origin, (request) => overhearRequest(state, actor, request));
   try {
     const context = await pool.newContext({
       proxy: { server: gateway.url, bypass: "<-loopback>" },
@@ -53,7 +54,9 @@ export async function openTab(pool: BrowserPool, state: ScenarioState, actor: st
     });
     context.setDefaultTimeout(stretch(8000));
     context.setDefaultNavigationTimeout(stretch(20_000));
-    return new Tab(state, state.actor(actor).jar, gateway, context, await context.newPage());
+    const page = await context.newPage();
+    page.on("websocket", (socket) => overhearSocket(state, actor, socket));
+    return new Tab(state, state.actor(actor).jar, gateway, context, page);
   } catch (error) {
     gateway.close();
     throw error;

@@ -8,7 +8,7 @@ import type { Finding } from "../../domain/finding.ts";
 import type { Files } from "../../domain/spec.ts";
 import { writeFiles } from "../../store/files/trees.ts";
 import { type CommandListener, runCommand } from "../../store/processes/commands.ts";
-import { type Diagnostic, hintFor, parseDiagnostics, type Side } from "./diagnostics.ts";
+import { accountOf, type Diagnostic, hintFor, parseDiagnostics, type Side } from "./diagnostics.ts";
 import { envReads, isInComment, surroundingsOf, type Unit, unitsOf } from "./units.ts";
 
 /** One side of an app. `declarations` are `.d.ts` files; `envNames` is all that `env` holds. */
@@ -37,7 +37,13 @@ async function findMistakes(compilation: Compilation, onCommand?: CommandListene
   if (units.length === 0) return [];
 
   const around = surroundingsOf(side, units);
-  const diagnostics = await runCompiler(compilation, units, onCommand);
+  // The command is logged only once it is known what its complaints come to.
+  const commands: Parameters<CommandListener>[0][] = [];
+  const diagnostics = await runCompiler(compilation, units, (ran) => commands.push(ran)).catch((error) => {
+    for (const ran of commands) onCommand?.(ran);
+    throw error;
+  });
+  const mistakes = new Set<Diagnostic>();
   const findings = units.flatMap((unit) => {
     const strays = envNames ? envReads(unit).filter(({ name }) => !envNames.includes(name)) : [];
     const own = diagnostics.filter(
@@ -56,10 +62,13 @@ async function findMistakes(compilation: Compilation, onCommand?: CommandListene
       ),
       ...own.flatMap((diagnostic) => {
         const hint = hintFor(diagnostic, around);
+        if (hint) mistakes.add(diagnostic);
         return hint ? [mistake(unit.file, quoteLine(unit, diagnostic.line, diagnostic.text), hint)] : [];
       }),
     ];
   });
+  const note = accountOf(diagnostics, mistakes);
+  for (const ran of commands) onCommand?.({ ...ran, ...(note && { note }) });
   return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }
 

@@ -37,6 +37,19 @@ export function parseDiagnostics(output: string): Diagnostic[] {
   );
 }
 
+/** For the log: why the compiler's exit code need not fail a check. */
+export function accountOf(diagnostics: readonly Diagnostic[], mistakes: ReadonlySet<Diagnostic>): string {
+  const tolerated = diagnostics.filter((diagnostic) => !mistakes.has(diagnostic));
+  const kinds = [...Map.groupBy(tolerated, ({ code }) => code)].map(
+    ([code, same]) => `${same.length} × TS${code} (${same[0]?.text.slice(0, 80)})`,
+  );
+  const files = [...new Set([...mistakes].map(({ file }) => file))];
+  return [
+    ...(kinds.length > 0 ? [`Tolerated, as they do not fail at run time: ${kinds.join(", ")}.`] : []),
+    ...(files.length > 0 ? [`Mistakes, which fail the work that owns the file: ${files.join(", ")}.`] : []),
+  ].join(" ");
+}
+
 /** How to mend the mistake, or undefined when the diagnostic shows none. */
 export function hintFor(diagnostic: Diagnostic, around: Surroundings): string | undefined {
   const { code, text } = diagnostic;

@@ -1,26 +1,21 @@
 import type { Route } from "../../domain/blueprint.ts";
+import { keysOf } from "../../rules/probes/fields.ts";
 import {
   liveMarkupIn,
   MALFORMED_JSON,
   MARKUP,
+  misshapen,
   ODD_TEXTS,
   oddValues,
   showsInternals,
 } from "../../rules/probes/values.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { type FullResponse, type ResolvedRequest, withBody } from "../scenario/request.ts";
-import { fieldsOf, paramsOf, queryOf, withField, withHeaders, withParams, withQuery } from "./alter.ts";
-import {
-  type Alteration,
-  NO_START,
-  type Probe,
-  type ProbeContext,
-  type ProbeKind,
-  replay,
-  startsOf,
-  tryAlterations,
-} from "./probe.ts";
-import { isRead, type Sent } from "./transcript.ts";
+import { fieldsOf, paramsOf, queryOf, withHeaders, withParams, withQuery } from "./alter.ts";
+import { tryApart } from "./apart.ts";
+import { type Alteration, NO_START, type Probe, type ProbeContext, type ProbeKind, replay, startsOf } from "./probe.ts";
+import { type BodySlot, bodyNodes, fullestStart, withBodySlot } from "./slots.ts";
+import { isRead } from "./transcript.ts";
 
 type Body = NonNullable<Route["body"]>;
 
@@ -55,23 +50,22 @@ const refuses =
 
 function badInputProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
-    const starts = startsOf(context, route);
-    const queryKeys = [...new Set(starts.flatMap(({ request }) => [...queryOf(request).keys()]))];
-    const isSocket = route.statuses.includes(101);
-    if (isSocket || (!route.body && !route.path.includes("/:") && queryKeys.length === 0)) return [];
-    const start = starts.find((sent) => hasDeclaredBody(sent, route)) ?? starts[0];
+    const sentKeys = startsOf(context, route).flatMap(({ request }) => [...queryOf(request).keys()]);
+    const describedKeys = [...route.does.matchAll(/[?&](\w+)=/g)].map(([, key = ""]) => key);
+    const queryKeys = [...new Set([...sentKeys, ...(route.method === "GET" ? describedKeys : [])])];
+    if (!route.body && !route.path.includes("/:") && queryKeys.length === 0) return [];
+    const start = fullestStart(context, route);
     if (!start) return [{ subject: route.id, route: route.id, run: NO_START }];
-    const run: Probe["run"] = (rig) =>
-      replay(rig, start, async (playback, request) => {
+    const run: Probe["run"] = (underTest) =>
+      replay(underTest, start, async (playback, request) => {
         const body = isRead(request) ? undefined : route.body;
-        // What must be refused comes first, as a request that is accepted may use up the record.
         const attempts = [
           ...(body ? unacceptableBodies(route, body, request) : []),
           ...oddAddresses(route, request, queryKeys),
-          ...(body && hasDeclaredBody(start, route) ? oddFields(route, body, request) : []),
+          ...(body && body.kind !== "raw" && fieldsOf(request).length > 0 ? oddFields(route, body, request) : []),
         ];
         return {
-          breaches: await tryAlterations(playback, attempts),
+          breaches: await tryApart(playback, attempts),
           held: `It coped with ${attempts.length} bad requests.`,
         };
       });
@@ -79,10 +73,11 @@ function badInputProbes(context: ProbeContext): Probe[] {
   });
 }
 
-const hasDeclaredBody = ({ request }: Sent, { body }: Route): boolean =>
-  body !== undefined && body.kind !== "raw" && fieldsOf(request).length > 0;
+/** One value for each kind of field, since a list's items are all alike. */
+const firstOfEach = (nodes: readonly BodySlot[]): BodySlot[] =>
+  nodes.filter(({ field }, index) => nodes.findIndex((other) => other.field.name === field.name) === index);
 
-function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, request: ResolvedRequest): Alteration[] {
+function unacceptableBodies(route: Route, { kind, maxBytes }: Body, request: ResolvedRequest): Alteration[] {
   const type =
     kind === "json" ? "application/json" : kind === "raw" ? request.headers["content-type"] : FORM_TYPES[kind];
   const raw = (bytes: Uint8Array): ResolvedRequest =>
@@ -90,7 +85,6 @@ function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, requ
   // A form may answer a mistake by showing itself again.
   const judge = kind === "json" ? refuses(route) : copes(route);
   const malformed = kind === "json" ? MALFORMED_JSON : kind === "raw" ? [] : ["", "%=%&--x"];
-  const present = new Map(fieldsOf(request));
   const oversized = (): Alteration => ({
     change: `a body one byte over the limit of ${maxBytes}`,
     request: raw(Buffer.alloc(maxBytes + 1, "x")),
@@ -99,11 +93,12 @@ function unacceptableBodies(route: Route, { kind, maxBytes, fields }: Body, requ
   });
   return [
     ...malformed.map((text) => ({ change: "a malformed body", request: raw(Buffer.from(text)), judge })),
-    ...fields
-      .filter(({ name, required }) => required && kind !== "raw" && present.has(name))
-      .map(({ name }) => ({
-        change: `without ${name}, which is required`,
-        request: withField(request, name, undefined),
+    ...firstOfEach(bodyNodes(request, route))
+      // A list may lose one item and still have what it needs.
+      .filter(({ field }) => field.required && !field.name.endsWith("[]"))
+      .map((node) => ({
+        change: `without ${node.name}, which is required`,
+        request: withBodySlot(request, node, undefined),
         judge,
       })),
     ...(maxBytes <= LARGEST_BODY ? [oversized()] : []),
@@ -133,12 +128,18 @@ function oddAddresses(route: Route, request: ResolvedRequest, queryKeys: readonl
 
 function oddFields(route: Route, { fields }: Body, request: ResolvedRequest): Alteration[] {
   const inForm = request.body.kind !== "json";
-  const tries = fields.map((field) =>
-    oddValues(field, inForm).map((value) => ({
-      change: `${field.name} set to ${clip(JSON.stringify(value), 40)}`,
-      request: withField(request, field.name, value),
-      judge: copes(route),
-    })),
+  const sent = firstOfEach(bodyNodes(request, route));
+  const unsent = fields
+    .filter((field) => !sent.some((node) => node.field === field))
+    .map((field) => ({ name: field.name, keys: keysOf(field.name), field, value: undefined }));
+  const tries = [...sent, ...unsent].map((node) =>
+    [...oddValues(node.field, inForm), ...misshapen(node.value), ...(node.value === undefined ? [] : [undefined])].map(
+      (value) => ({
+        change: value === undefined ? `without ${node.name}` : `${node.name} set to ${clip(JSON.stringify(value), 40)}`,
+        request: withBodySlot(request, node, value),
+        judge: copes(route),
+      }),
+    ),
   );
   // Each field has its turn before any gets its next, milder value.
   const rounds = Math.max(0, ...tries.map(({ length }) => length));

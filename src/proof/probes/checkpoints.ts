@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Scenario, Step } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { Progress } from "../scenario/state.ts";
 import { type AppUnderTest, closing } from "../tools.ts";
@@ -8,7 +9,7 @@ import { type AppUnderTest, closing } from "../tools.ts";
 type Checkpoint = { from: string; progress: Progress };
 
 /** Neither an open socket nor a page can be copied. */
-export const holdsConnection = (step: Step): boolean => "ws" in step || "browser" in step;
+export const holdsConnection = (step: Step): boolean => isStep(step, "ws", "browser");
 
 /** The places at which probes start. Each is reached once, from the nearest one before it, and then only copied. */
 export class Checkpoints {

@@ -2,6 +2,7 @@ import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { paramsOf, queryOf, withHeaders, withParams, withQuery } from "./alter.ts";
 import type { ProbeContext } from "./probe.ts";
+import { slotsOf, withSlot } from "./slots.ts";
 import { isAccepted } from "./transcript.ts";
 
 export type Credential = {
@@ -48,8 +49,8 @@ function inParam(request: ResolvedRequest, route: Route, name: string): Credenti
   return value ? { value, replace: (other) => withParams(route, request, [[name, other || "-"]]) } : undefined;
 }
 
-/** Where the request carries the scheme's credential. A guard may take a second one, so that is taken away. */
-export function credentialIn(request: ResolvedRequest, route: Route, scheme: Scheme): Credential | undefined {
+/** Where the scheme says that its credential travels. A guard may take a second one, so that is taken away. */
+function asDeclared(request: ResolvedRequest, route: Route, scheme: Scheme): Credential | undefined {
   const carrier = scheme.carrier ?? "";
   const cookieless = withHeaders(request, { cookie: undefined });
   const bare = withHeaders(cookieless, { authorization: undefined });
@@ -68,6 +69,29 @@ export function credentialIn(request: ResolvedRequest, route: Route, scheme: Sch
   }
 }
 
+const CREDENTIAL_NAME = /(^|[-_.])(token|api[-_]?key|auth|session)$/i;
+
+/** Where the request carries the scheme's credential: in the declared place, or else in any other that is usual. */
+export function credentialIn(request: ResolvedRequest, route: Route, scheme: Scheme): Credential | undefined {
+  const declared = asDeclared(request, route, scheme);
+  if (declared || scheme.credential === "signature" || scheme.credential === "param") return declared;
+  const isUsual = (name: string): boolean =>
+    name.toLowerCase() === scheme.carrier?.toLowerCase() || (CREDENTIAL_NAME.test(name) && !/[cx]srf/i.test(name));
+  const header = ["authorization", ...Object.keys(request.headers).filter(isUsual)].find(
+    (name) => request.headers[name],
+  );
+  if (header) return inHeader(request, header);
+  // Beside an anonymous visitor's cookie, a token in the address is more likely an invitation than a way to sign in.
+  if (scheme.credential === "cookie") return undefined;
+  const cookie = request.headers.cookie
+    ?.split(/;\s*/)
+    .map((pair) => pair.replace(/=.*/, ""))
+    .find(isUsual);
+  if (cookie) return inCookie(request, cookie);
+  const slot = slotsOf(request, route).find((place) => place.in !== "path" && isUsual(place.name));
+  return slot && { value: String(slot.value), replace: (other) => withSlot(request, route, slot, other) };
+}
+
 export const isRefusal = (response: FullResponse, scheme: Scheme): boolean =>
   scheme.refusals.includes(response.status) || (response.status >= 400 && response.status < 500);
 
@@ -76,7 +100,7 @@ export const isRefusal = (response: FullResponse, scheme: Scheme): boolean =>
  * whoever comes without one.
  */
 export function admitsStrangers({ blueprint, transcripts }: ProbeContext, scheme: Scheme): boolean {
-  const routes = blueprint.routes.filter((route) => route.scheme === scheme.name);
+  const routes = blueprint.routes.filter((route) => route.scheme === scheme.name && route.signIn !== "optional");
   return (
     scheme.credential === "cookie" &&
     transcripts
@@ -85,7 +109,7 @@ export function admitsStrangers({ blueprint, transcripts }: ProbeContext, scheme
         ({ request, response }) =>
           routes.some(({ id }) => id === request.route) &&
           !request.headers.cookie &&
-          !request.headers.authorization &&
+          !Object.keys(request.headers).some((name) => name === "authorization" || CREDENTIAL_NAME.test(name)) &&
           isAccepted(response) &&
           !isRefusal(response, scheme),
       )

@@ -1,4 +1,4 @@
-import type { Scheme } from "../../domain/blueprint.ts";
+import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
 import { withHeaders } from "./alter.ts";
@@ -9,8 +9,8 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
   replay,
   schemeOf,
   tryAlterations,
@@ -29,16 +29,22 @@ function isSameSite({ transcripts }: ProbeContext, scheme: Scheme): boolean {
   return given.length > 0 && given.every((line) => /;\s*samesite=(lax|strict)\b/i.test(line));
 }
 
+/** No browser asks before it opens a socket to another site. */
+const changes = ({ method, statuses }: Route): boolean =>
+  statuses.includes(101) || !["GET", "OPTIONS"].includes(method);
+
 function crossSiteProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
     const scheme = schemeOf(context, route);
-    if (scheme?.credential !== "cookie" || route.method === "GET" || admitsStrangers(context, scheme)) return [];
+    if (scheme?.credential !== "cookie" || !changes(route) || admitsStrangers(context, scheme)) return [];
     const probe = { subject: route.id, route: route.id };
     if (isSameSite(context, scheme)) {
       return [{ ...probe, run: { breaches: [], held: "The cookie is SameSite, so other sites cannot send it." } }];
     }
-    const start = admittedTo(context, route, scheme).find(({ request }) => !isRead(request));
-    return [{ ...probe, run: start ? (rig) => fromOtherSite(rig, start, scheme) : NO_START }];
+    const start = admittedTo(context, route, scheme).find(
+      ({ request, response }) => request.headers.cookie && (!isRead(request) || response.status === 101),
+    );
+    return [{ ...probe, run: start ? (underTest) => fromOtherSite(underTest, start, scheme) : NO_START }];
   });
 }
 
@@ -55,9 +61,10 @@ async function passesPreflight(playback: Playback, request: ResolvedRequest): Pr
 }
 
 /** Sends what a page on another site can: the cookie, no header of its own, and without a preflight only a POST. */
-function fromOtherSite(rig: Rig, start: Sent, scheme: Scheme): Promise<Outcome> {
-  return replay(rig, start, async (playback, request) => {
-    const invited = await passesPreflight(playback, request);
+function fromOtherSite(underTest: ProbedApp, start: Sent, scheme: Scheme): Promise<Outcome> {
+  return replay(underTest, start, async (playback, request) => {
+    const isSocket = start.response.status === 101;
+    const invited = isSocket || (await passesPreflight(playback, request));
     if (!invited && request.method !== "POST") {
       return {
         breaches: [],
@@ -66,7 +73,7 @@ function fromOtherSite(rig: Rig, start: Sent, scheme: Scheme): Promise<Outcome> 
     }
     const disguised = !invited && ["json", "raw"].includes(request.body.kind);
     const forged = withHeaders(
-      { ...request, headers: {} },
+      { ...request, headers: isSocket ? request.headers : {} },
       {
         cookie: request.headers.cookie,
         "content-type": disguised ? "text/plain" : request.headers["content-type"],

@@ -2,6 +2,7 @@ import type { Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { nearMiss } from "./alter.ts";
+import { tryApart } from "./apart.ts";
 import { admitsStrangers, credentialIn, isRefusal } from "./credentials.ts";
 import {
   type Alteration,
@@ -9,8 +10,8 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
   replay,
   schemeOf,
   startsOf,
@@ -46,6 +47,7 @@ export const admittedTo = (context: ProbeContext, route: Route, scheme: Scheme):
 
 function guardProbes(context: ProbeContext): Probe[] {
   return context.routes.flatMap((route): Probe[] => {
+    if (route.signIn === "optional") return optionalSignInProbes(context, route);
     const scheme = schemeOf(context, route);
     if (!scheme || admitsStrangers(context, scheme)) return [];
     const probe = { subject: route.id, route: route.id };
@@ -53,14 +55,14 @@ function guardProbes(context: ProbeContext): Probe[] {
     return [
       {
         ...probe,
-        run: (rig) => (start ? forge(rig, start, route, scheme) : knock(rig, route, scheme)),
+        run: (underTest) => (start ? forge(underTest, start, route, scheme) : knock(underTest, route, scheme)),
       },
     ];
   });
 }
 
-function forge(rig: Rig, start: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
-  return replay(rig, start, async (playback, request) => {
+function forge(underTest: ProbedApp, start: Sent, route: Route, scheme: Scheme): Promise<Outcome> {
+  return replay(underTest, start, async (playback, request) => {
     const credential = credentialIn(request, route, scheme);
     if (!credential) return { notRun: "its replay carried no credential" };
     const judge = mustRefuse(scheme);
@@ -73,10 +75,37 @@ function forge(rig: Rig, start: Sent, route: Route, scheme: Scheme): Promise<Out
       })),
     ];
     return {
-      breaches: await tryAlterations(playback, attempts),
+      breaches: await tryApart(playback, attempts),
       held: `It refused ${attempts.length} wrong credentials.`,
     };
   });
+}
+
+/** Such a route lets everyone in, so what shows a forgery's success is the answer that only the right credential gets. */
+function optionalSignInProbes(context: ProbeContext, route: Route): Probe[] {
+  const scheme = context.blueprint.schemes.find(({ name }) => name === route.scheme);
+  if (!scheme || route.method !== "GET") return [];
+  // The later a request, the more there is that only its caller is shown.
+  const start = admittedTo(context, route, scheme).at(-1);
+  if (!start) return [{ subject: route.id, route: route.id, run: { notRun: "no scenario calls it while signed in" } }];
+  const run = (underTest: ProbedApp): Promise<Outcome> =>
+    replay(underTest, start, async (playback, request) => {
+      const credential = credentialIn(request, route, scheme);
+      if (!credential) return { notRun: "its replay carried no credential" };
+      const [own, anyones] = [await playback.send(request), await playback.send(credential.replace(undefined))];
+      const judge = ({ status, text }: FullResponse): string | undefined =>
+        status === 500 || (text === own.text && text !== anyones.text) ? "the answer that a visitor gets" : undefined;
+      const attempts = forgeries(credential.value).map(([change, value]) => ({
+        change,
+        request: credential.replace(value),
+        judge,
+      }));
+      return {
+        breaches: await tryAlterations(playback, attempts),
+        held: "No wrong credential was taken for the right one.",
+      };
+    });
+  return [{ subject: route.id, route: route.id, run }];
 }
 
 function tampered(request: ResolvedRequest, { spec, scenario }: Sent): ResolvedRequest[] {
@@ -85,12 +114,12 @@ function tampered(request: ResolvedRequest, { spec, scenario }: Sent): ResolvedR
   return [{ ...request, body: { kind: "raw", bytes: Buffer.concat([request.body.bytes, Buffer.from("0")]) } }];
 }
 
-/** For a route that only pages or sockets use: the guard comes first, so a bare request must meet its refusal. */
-function knock(rig: Rig, route: Route, scheme: Scheme): Promise<Outcome> {
+/** For a route that nothing calls with its credential: the guard comes first, so a bare request must meet its refusal. */
+function knock(underTest: ProbedApp, route: Route, scheme: Scheme): Promise<Outcome> {
   const path = route.path.replace(/:[A-Za-z_]\w*|\*/g, "1");
   const step = plainStep({ http: `${route.method === "ANY" ? "GET" : route.method} ${path}`, route: route.id });
   const scenario: Scenario = { id: "bare-request", name: "A bare request", kind: "test", covers: [], steps: [step] };
-  return inPlayback(rig, scenario, async (playback) => {
+  return inPlayback(underTest, scenario, async (playback) => {
     const request = playback.resolve();
     const { status } = await playback.send(request);
     if (scheme.refusals.includes(status)) return { breaches: [], held: "It refused a request with no credential." };

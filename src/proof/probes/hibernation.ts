@@ -1,17 +1,18 @@
 import type { Scenario } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
-import { inPlayback, type Outcome, type Probe, type ProbeContext, type ProbeKind, type Rig } from "./probe.ts";
+import { inPlayback, type Outcome, type Probe, type ProbeContext, type ProbedApp, type ProbeKind } from "./probe.ts";
 
 /** The step at which a scenario opens a socket on this route, if it later waits for a message on that socket. */
 function listensFrom({ steps }: Scenario, route: string): number | undefined {
-  const opens = steps.findIndex((step) => "ws" in step && step.route === route);
+  const opens = steps.findIndex((step) => isStep(step, "ws") && step.route === route);
   const opening = steps[opens];
-  if (!opening || !("ws" in opening)) return undefined;
+  if (!opening || !isStep(opening, "ws")) return undefined;
   const hears = steps
     .slice(opens + 1)
-    .some((step) => "ws" in step && step.ws === opening.ws && !step.open && step.expect);
+    .some((step) => isStep(step, "ws") && step.ws === opening.ws && !step.open && step.expect);
   return hears ? opens : undefined;
 }
 
@@ -26,15 +27,15 @@ function hibernationProbes({ blueprint, routes, transcripts }: ProbeContext): Pr
     .map(({ id }) => {
       const scenario = scenarios.find((candidate) => listensFrom(candidate, id) !== undefined);
       const run = scenario
-        ? (rig: Rig) => withNaps(rig, scenario, listensFrom(scenario, id) ?? 0)
-        : { notRun: "no scenario waits for a later message on its socket" };
+        ? (underTest: ProbedApp) => withNaps(underTest, scenario, listensFrom(scenario, id) ?? 0)
+        : { notRun: "no scenario without a browser waits for a later message on its socket" };
       return { subject: id, route: id, run };
     });
 }
 
 /** Production puts an idle object to sleep after some seconds, which no scenario is long enough to see. */
-function withNaps(rig: Rig, scenario: Scenario, opens: number): Promise<Outcome> {
-  return inPlayback(rig, scenario, async (playback) => {
+function withNaps(underTest: ProbedApp, scenario: Scenario, opens: number): Promise<Outcome> {
+  return inPlayback(underTest, scenario, async (playback) => {
     await playback.runUntil(opens + 1);
     while (playback.position < scenario.steps.length) {
       if (!(await playback.world.hibernate())) return { inapplicable: "its objects stay awake while a socket is open" };

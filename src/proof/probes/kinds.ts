@@ -3,22 +3,39 @@ import { crossSite } from "./cross-site.ts";
 import { guard } from "./guard.ts";
 import { hibernation } from "./hibernation.ts";
 import { leak } from "./leak.ts";
+import { limit } from "./limit.ts";
+import { lostUpdate } from "./lost-update.ts";
 import { markup } from "./markup.ts";
-import { outsider } from "./outsider.ts";
+import { message } from "./message.ts";
+import { foreignId, outsider } from "./outsider.ts";
+import { password } from "./password.ts";
 import type { ProbeKind } from "./probe.ts";
 import { race } from "./race.ts";
+import { redirect } from "./redirect.ts";
 import { restart } from "./restart.ts";
+import { revoked } from "./revoked.ts";
+import { role } from "./role.ts";
 import { unsetSecret } from "./unset-secret.ts";
+import { wildcard } from "./wildcard.ts";
 
 /** Probes start in this order. Markup is first, since it uses the browser and would otherwise be left running alone. */
 export const PROBE_KINDS: readonly ProbeKind[] = [
   markup,
   guard,
   unsetSecret,
+  password,
+  revoked,
+  role,
   outsider,
+  foreignId,
   crossSite,
+  redirect,
   badInput,
+  message,
+  limit,
+  wildcard,
   race,
+  lostUpdate,
   restart,
   hibernation,
   leak,

@@ -1,9 +1,12 @@
 import { type Blueprint, type Field, isConfidential } from "../../domain/blueprint.ts";
+import { isObject, parseJson } from "../../domain/json.ts";
 import { stringsIn } from "../../rules/probes/steps.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { readFolder } from "../../store/files/trees.ts";
-import { describeRequest, fieldsOf } from "./alter.ts";
+import { describeRequest } from "./alter.ts";
+import { admitsStrangers, bareCookieName, credentialIn } from "./credentials.ts";
 import type { Breach, Probe, ProbeContext, ProbeKind } from "./probe.ts";
+import { bodySlots } from "./slots.ts";
 import type { Sent, Transcript } from "./transcript.ts";
 
 type Sensitive = { name: string; level: NonNullable<Field["sensitive"]>; value: string; route?: string };
@@ -12,9 +15,13 @@ type Sensitive = { name: string; level: NonNullable<Field["sensitive"]>; value: 
 const SHORTEST_TELLING = 6;
 
 function sentValues({ request }: Sent, blueprint: Blueprint): { sensitive: Sensitive[]; plain: string[] } {
-  const declared = blueprint.routes.find(({ id }) => id === request.route)?.body;
-  const levelOf = (name: string) => declared?.fields.find((field) => field.name === name)?.sensitive;
-  const fields = fieldsOf(request).map(([name, value]) => ({ name, level: levelOf(name), values: stringsIn(value) }));
+  const route = blueprint.routes.find(({ id }) => id === request.route);
+  const declared = route?.body;
+  const fields = bodySlots(request, route).map(({ name, field, value }) => ({
+    name,
+    level: field.sensitive,
+    values: stringsIn(value),
+  }));
   if (declared?.kind === "raw") {
     const { body } = request;
     const whole = body.kind === "raw" ? Buffer.from(body.bytes.subarray(0, 60)).toString() : "";
@@ -39,6 +46,48 @@ function sentValues({ request }: Sent, blueprint: Blueprint): { sensitive: Sensi
 /** The string values in a piece of JSON, which still show when a log prints it in another layout. */
 const quotedIn = (json: string): string[] => [...json.matchAll(/:\s*"([^"\\]+)"/g)].map(([, value = ""]) => value);
 
+const KEPT_FOR_PASSWORD = /(^|_)(pass_?word|pw|pass)(_?(hash|digest|salt))?$|^salt$/i;
+
+/** What the app stores in a password's place, and the credentials that it has given out. */
+function madeByApp({ records, sent }: Transcript, { routes, schemes }: Blueprint): Sensitive[] {
+  const hashes = records.flatMap(({ store, text }) => {
+    const row = parseJson(text);
+    return Object.entries(isObject(row) ? row : {})
+      .filter(([column]) => KEPT_FOR_PASSWORD.test(column))
+      .map(([column, value]): Sensitive => ({ name: `${column} of ${store}`, level: "secret", value: String(value) }));
+  });
+  const credentials = sent.flatMap(({ request, response }): Sensitive[] => {
+    const route = routes.find(({ id }) => id === request.route);
+    const scheme = schemes.find(({ name }) => name === route?.scheme);
+    const value = route && scheme && response.status < 300 && credentialIn(request, route, scheme)?.value;
+    return value && scheme.credential !== "signature"
+      ? [{ name: `a credential of ${scheme.name}`, level: "private", value }]
+      : [];
+  });
+  return [...hashes, ...credentials];
+}
+
+/** A session's cookie that the page's scripts can read is one injected script away from being stolen. */
+function readableCookies({ sent }: Transcript, context: ProbeContext): Leak[] {
+  const carriers = context.blueprint.schemes
+    .filter((scheme) => scheme.credential === "cookie" && !admitsStrangers(context, scheme))
+    .map(({ carrier = "" }) => `${bareCookieName(carrier)}=`);
+  return sent.flatMap(({ request, response }) =>
+    response.setCookies
+      .filter(
+        (line) =>
+          carriers.some((start) => bareCookieName(line).startsWith(start)) && !/^[^=]*=(;|$)|;\s*httponly/i.test(line),
+      )
+      .map((actual) => ({
+        change: "a credential is in a cookie that scripts can read",
+        request: describeRequest(request),
+        expected: "HttpOnly",
+        actual,
+        route: request.route,
+      })),
+  );
+}
+
 /** Values that could only get into an answer, a log or storage by leaking. */
 function sensitiveValues(transcript: Transcript, blueprint: Blueprint, source: string): Sensitive[] {
   const sent = transcript.sent.map((entry) => sentValues(entry, blueprint));
@@ -48,7 +97,7 @@ function sensitiveValues(transcript: Transcript, blueprint: Blueprint, source: s
     .map(
       ({ name }): Sensitive => ({ name: `the secret ${name}`, level: "secret", value: transcript.secrets[name] ?? "" }),
     );
-  const all = [...secrets, ...sent.flatMap(({ sensitive }) => sensitive)];
+  const all = [...secrets, ...madeByApp(transcript, blueprint), ...sent.flatMap(({ sensitive }) => sensitive)];
   return [...new Map(all.map((item) => [`${item.level} ${item.value}`, item])).values()].filter(
     ({ value }) => value.length >= SHORTEST_TELLING && !plain.includes(value) && !source.includes(value),
   );
@@ -90,9 +139,9 @@ function leaksOf({ name, level, value, route }: Sensitive, transcript: Transcrip
 }
 
 /** Alters nothing: it reads what the scenarios have already brought to light. */
-function leakProbes({ blueprint, dir, transcripts }: ProbeContext): Probe[] {
+function leakProbes(context: ProbeContext): Probe[] {
+  const { blueprint, dir, transcripts } = context;
   const guardsFields = blueprint.routes.some(({ body }) => body?.fields.some(({ sensitive }) => sensitive));
-  if (transcripts.length === 0 || (!blueprint.secrets.some(isConfidential) && !guardsFields)) return [];
   const source = Object.entries(readFolder(dir))
     .filter(([path]) => /^(src|public|migrations)\//.test(path))
     .map(([, bytes]) => Buffer.from(bytes).toString())
@@ -102,10 +151,14 @@ function leakProbes({ blueprint, dir, transcripts }: ProbeContext): Probe[] {
   for (const transcript of transcripts) {
     const values = sensitiveValues(transcript, blueprint, source);
     watched += values.length;
-    const breaches = values.flatMap((value) => leaksOf(value, transcript, blueprint));
+    const breaches = [
+      ...values.flatMap((value) => leaksOf(value, transcript, blueprint)),
+      ...readableCookies(transcript, context),
+    ];
     const run = { scenario: transcript.scenario, breaches, held: "" };
     if (breaches.length > 0) return [{ ...probe, route: breaches[0]?.route, run }];
   }
+  if (watched === 0 && !guardsFields && !blueprint.secrets.some(isConfidential)) return [];
   if (watched === 0)
     return [{ ...probe, run: { notRun: "no scenario sends a sensitive value that is long enough to trace" } }];
   return [
@@ -115,7 +168,8 @@ function leakProbes({ blueprint, dir, transcripts }: ProbeContext): Probe[] {
 
 export const leak: ProbeKind = {
   name: "leak",
-  rule: "Secrets and sensitive fields stay out of answers and logs, and passwords are not stored as typed.",
-  remedy: "Name the fields that you send or log, never whole rows, bodies or headers. Store only a password's hash.",
+  rule: "Secrets, credentials, password hashes and sensitive fields stay out of answers, logs and scripts' reach, and passwords are not stored as typed.",
+  remedy:
+    "Name the fields that you send or log, never whole rows, bodies or headers. Store only a password's hash, and keep a session's cookie HttpOnly.",
   derive: leakProbes,
 };

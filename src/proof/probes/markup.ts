@@ -18,21 +18,37 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
   resolveNext,
 } from "./probe.ts";
-import { lenientMocks, taintableFields, taintedActions, taintedVariants, typesText } from "./taint.ts";
+import {
+  lenientMocks,
+  type Typing,
+  taintableFields,
+  taintedActions,
+  taintedVariants,
+  textsSentBy,
+  typesText,
+} from "./taint.ts";
 import { acceptedIn, isAccepted, isRead, plainStep, type Transcript } from "./transcript.ts";
 
 const routeOf = (blueprint: Blueprint, request: ResolvedRequest): Route | undefined =>
   blueprint.routes.find(({ id }) => id === request.route);
 
+const typingIn = (transcript: Transcript, blueprint: Blueprint): Typing => ({
+  ...blueprint,
+  sentAsText: textsSentBy(transcript, blueprint),
+});
+
 /** Each pair of a route that takes text and a place that may then show it. */
-function goalsOf({ scenario, sent }: Transcript, { blueprint, routes }: ProbeContext): string[] {
+function goalsOf(transcript: Transcript, { blueprint, routes }: ProbeContext): string[] {
+  const { scenario, sent } = transcript;
   const accepted = sent.filter(({ response }) => isAccepted(response));
   const pagesAfter = (index: number): string[] =>
-    scenario.steps.slice(index + 1).flatMap((step) => ("browser" in step ? step.pages.map((id) => `page ${id}`) : []));
+    scenario.steps
+      .slice(index + 1)
+      .flatMap((step) => (isStep(step, "browser") ? step.pages.map((id) => `page ${id}`) : []));
   const writes = accepted.filter(({ request }) => routes.some(({ id }) => id === request.route));
   const paths = writes.flatMap(({ index, request }) => {
     const fields = taintableFields(request, routeOf(blueprint, request));
@@ -42,7 +58,9 @@ function goalsOf({ scenario, sent }: Transcript, { blueprint, routes }: ProbeCon
       [request.route, ...places].map((place) => `${request.route} ${field} in ${place}`),
     );
   });
-  const typed = typesText(scenario, blueprint) ? pagesAfter(-1).map((page) => `typing in ${page}`) : [];
+  const typed = typesText(scenario, typingIn(transcript, blueprint))
+    ? pagesAfter(-1).map((page) => `typing in ${page}`)
+    : [];
   return [...new Set([...paths, ...typed])];
 }
 
@@ -65,8 +83,8 @@ function markupProbes(context: ProbeContext): Probe[] {
       .filter((candidate) => picked.has(candidate))
       .map(
         ({ transcript }): Probe => ({
-          subject: transcript.scenario.id,
-          run: (rig) => replayTainted(rig, transcript),
+          subject: transcript.scenario.id + (transcript.messages ? "-requests" : ""),
+          run: (underTest) => replayTainted(underTest, transcript),
         }),
       ),
     ...untried.map(({ id }): Probe => ({ subject: id, route: id, run: NO_START })),
@@ -76,11 +94,11 @@ function markupProbes(context: ProbeContext): Probe[] {
 /** The scenario's doings without its checks, which texts with markup in them would fail. */
 function doingsOf(transcript: Transcript): Step[] {
   return transcript.scenario.steps.flatMap((step, index): Step[] => {
-    if ("http" in step || "parallel" in step) {
+    if (isStep(step, "http", "parallel")) {
       const requests = acceptedIn(transcript, index).map(({ spec }) => plainStep(spec));
       return "within" in step ? [{ settle: true }, ...requests] : requests;
     }
-    if ("calls" in step || "store" in step || "logs" in step) return [{ settle: true }, ...savesOf(step)];
+    if (isStep(step, "calls", "store", "logs")) return [{ settle: true }, ...savesOf(step)];
     return isStep(step, "ws", "restart", "assert") ? [] : [structuredClone(step)];
   });
 }
@@ -96,7 +114,7 @@ type Seen = {
   refused: boolean;
 };
 
-function replayTainted(rig: Rig, transcript: Transcript): Promise<Outcome> {
+function replayTainted(underTest: ProbedApp, transcript: Transcript): Promise<Outcome> {
   const steps = doingsOf(transcript);
   const sightings: Sighting[] = [];
   const injection = Promise.withResolvers<true>();
@@ -104,23 +122,24 @@ function replayTainted(rig: Rig, transcript: Transcript): Promise<Outcome> {
     sightings.push(sighting);
     if (sighting.injected) injection.resolve(true);
   };
-  const browser = rig.browser && watching(rig.browser, note);
+  const browser = underTest.browser && watching(underTest.browser, note);
   const mocks = lenientMocks(transcript.scenario);
-  return inPlayback({ ...rig, browser }, { ...transcript.scenario, steps, mocks }, async (playback) => {
+  return inPlayback({ ...underTest, browser }, { ...transcript.scenario, steps, mocks }, async (playback) => {
     const seen: Seen = { breaches: [], texts: new Set(), inTextField: false, cameBack: false, refused: false };
     let stoppedEarly = false;
     for (const step of steps) {
-      if ("http" in step) {
-        await sendTainted(playback, rig.blueprint, seen);
+      if (isStep(step, "http")) {
+        await sendTainted(playback, underTest.blueprint, seen);
         continue;
       }
       // What to look for on a page depends on which texts were taken, so the step is rewritten only now.
-      if ("browser" in step) step.browser = taintedActions(step, rig.blueprint, seen.texts);
+      if (isStep(step, "browser"))
+        step.browser = taintedActions(step, typingIn(transcript, underTest.blueprint), seen.texts);
       // Once markup has become an element, the step would wait in vain for its text.
       stoppedEarly = await Promise.race([injection.promise, nextStepFails(playback)]);
       if (stoppedEarly) break;
     }
-    const breaches = [...seen.breaches, ...pageBreaches(sightings, rig.blueprint)];
+    const breaches = [...seen.breaches, ...pageBreaches(sightings, underTest.blueprint)];
     if (seen.mangled && !seen.cameBack) breaches.push(seen.mangled);
     const { scenario } = transcript;
     if (breaches.length > 0) return { scenario, breaches, held: "" };
@@ -136,16 +155,16 @@ async function sendTainted(playback: Playback, blueprint: Blueprint, seen: Seen)
   const plain = resolveNext(playback);
   if (!plain) return playback.accept();
   const route = routeOf(blueprint, plain);
-  for (const { request, names, texts } of [
+  for (const { request, slots, texts } of [
     ...taintedVariants(plain, route),
-    { request: plain, names: [], texts: [] },
+    { request: plain, slots: [], texts: [] },
   ]) {
     const response = await playback.send(request);
     const takesIt = isAccepted(response);
     if (takesIt) for (const text of texts) seen.texts.add(text);
     seen.inTextField ||=
-      takesIt && (route?.body?.fields ?? []).some(({ name, type }) => type === "text" && names.includes(name));
-    seen.refused ||= !takesIt && names.length > 0;
+      takesIt && slots.some(({ field }) => field.type === "text" && route?.body?.fields.includes(field));
+    seen.refused ||= !takesIt && slots.length > 0;
     await inspect(playback, { request, response, route }, seen);
     if (takesIt || request === plain) return playback.accept(response);
   }

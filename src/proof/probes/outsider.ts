@@ -1,14 +1,14 @@
-import type { Route, Scheme } from "../../domain/blueprint.ts";
+import type { Route } from "../../domain/blueprint.ts";
+import { doubledIn } from "../../rules/probes/counts.ts";
+import { giversIn, kindsInPaths } from "../../rules/probes/givers.ts";
 import { savesOf } from "../../rules/probes/steps.ts";
-import { hasStanding, isNamedByApp, TWIN_MARK } from "../../rules/probes/twin.ts";
-import { clip } from "../../rules/scenario/matchers.ts";
-import type { ResolvedRequest } from "../scenario/request.ts";
-import { describeRequest, nearMiss, paramsOf, queryOf, withParams } from "./alter.ts";
+import { byPerson, hasStanding, isNamedByApp, TWIN_MARK } from "../../rules/probes/twin.ts";
+import type { FullResponse } from "../scenario/request.ts";
+import { describeRequest, queryOf } from "./alter.ts";
 import { admitsStrangers, credentialIn, isRefusal } from "./credentials.ts";
 import { admittedTo } from "./guard.ts";
 import {
   type Breach,
-  breachOf,
   type Outcome,
   type Probe,
   type ProbeContext,
@@ -16,84 +16,141 @@ import {
   schemeOf,
   tryAlterations,
 } from "./probe.ts";
+import { idsOf, isSamePlace, type Place, slotsOf, variablesAt } from "./slots.ts";
 import { isAccepted, isRead, type Sent, type Transcript } from "./transcript.ts";
-import { acceptedBefore, type Neighbours, recordsIn, withNeighbours } from "./twin-playback.ts";
+import { damage, type Target, type Trespass, textOf, trespass } from "./trespass.ts";
+import { acceptedBefore, type Neighbours, withNeighbours } from "./twin-playback.ts";
 
-type Target = { route: Route; scheme: Scheme; start: Sent };
-type Param = [name: string, value: string];
+type OwnersStart = { start: Sent; transcript: Transcript };
 
 /** A search or filter is a query of its own, and can lose its tenant where the plain list does not. */
 const QUERY_VARIANTS = 2;
+/** One scenario's requests may not be repeatable under other names, where another's are. */
+const SCENARIOS_TRIED = 3;
+
+const historyOf = ({ start, transcript }: OwnersStart) =>
+  [...acceptedBefore(transcript, start), start].map(({ spec }) => spec);
 
 /** The route's successful requests that a record's own user sent, so that a second account can be made beside theirs. */
-export function ownersStarts(context: ProbeContext, route: Route): { start: Sent; transcript: Transcript }[] {
+export function ownersStarts(context: ProbeContext, route: Route): OwnersStart[] {
+  const { blueprint, transcripts } = context;
   const scheme = schemeOf(context, route);
   const scope = route.scope === "public" ? "user" : route.scope;
   return (scheme ? admittedTo(context, route, scheme) : []).flatMap((start) => {
-    const transcript = context.transcripts.find(({ scenario }) => scenario === start.scenario);
-    const history = transcript ? acceptedBefore(transcript, start).map(({ spec }) => spec) : [];
-    const specs = [...history, start.spec];
+    const transcript = transcripts.find(({ scenario }) => scenario === start.scenario);
+    if (!transcript) return [];
+    const specs = byPerson(historyOf({ start, transcript }), start.scenario, blueprint);
     const mailed = start.scenario.steps.flatMap(savesOf).flatMap(({ save = {} }) => Object.keys(save));
-    const isOwner = hasStanding(specs, scope, mailed) && !isNamedByApp(specs, context.blueprint);
-    return transcript && isOwner ? [{ start, transcript }] : [];
+    return hasStanding(specs, scope, mailed) && !isNamedByApp(specs, blueprint) ? [{ start, transcript }] : [];
   });
 }
 
-function outsiderProbes(context: ProbeContext): Probe[] {
-  return context.routes.flatMap((route): Probe[] => {
-    const scheme = schemeOf(context, route);
-    const { scope } = route;
-    if (scope === "public") return [];
-    const probe = { subject: route.id, route: route.id };
-    // Callers with no credentials of their own have no outsiders.
-    if (!scheme || scheme.secret || scheme.credential === "signature" || admitsStrangers(context, scheme)) {
-      return [];
-    }
-    const usable = ownersStarts(context, route);
-    // An empty list shows nothing, so a read is best taken from where it has the most to show.
-    const first = route.method === "GET" ? (usable.find(({ start }) => !looksEmpty(start)) ?? usable[0]) : usable[0];
-    if (!first)
-      return [{ ...probe, run: { notRun: "no scenario has the record's own user send it a request that succeeds" } }];
-    const searches = usable.filter(({ start }) => route.method === "GET" && queryOf(start.request).size > 0);
-    const lastOfEach = [...Map.groupBy(searches, ({ transcript }) => transcript).values()].flatMap((same) =>
-      same.slice(-1),
-    );
-    return [...new Set([first, ...lastOfEach.slice(0, QUERY_VARIANTS)])].map(({ start, transcript }, index) => ({
-      ...probe,
-      subject: index === 0 ? route.id : `${route.id}-${index + 1}`,
-      run: (rig) => withNeighbours(rig, transcript, start, (world) => intrude({ route, scheme, start }, world)),
-    }));
-  });
+/**
+ * The places in a query or body that name a private record: one that a guarded write made, and that the scenarios
+ * never put in a public route's path. A person's own id, a cursor and a public record's id may come from anyone.
+ */
+function privateIdsOf({ blueprint, transcripts }: ProbeContext, route: Route): (owners: OwnersStart) => Place[] {
+  const accepted = transcripts.map(({ sent }) =>
+    sent.filter(({ response }) => isAccepted(response)).map(({ spec }) => spec),
+  );
+  const inPaths = kindsInPaths(accepted, blueprint);
+  return (owners) => {
+    const specs = byPerson(historyOf(owners), owners.start.scenario, blueprint);
+    const givers = giversIn(specs);
+    const isPrivate = (name: string): boolean => {
+      const giver = givers.get(name);
+      const maker = blueprint.routes.find(({ id }) => id === giver?.spec.route);
+      if (!giver || !maker?.scheme || maker.method === "GET" || inPaths.public.has(giver.kind)) return false;
+      const isOwn = giver.spec.as === specs.at(-1)?.as;
+      return route.scope === "public"
+        ? isOwn && inPaths.private.has(giver.kind)
+        : isOwn || inPaths.private.has(giver.kind);
+    };
+    const { spec } = owners.start;
+    return idsOf(owners.start, route).filter((slot) => slot.in !== "path" && variablesAt(spec, slot).some(isPrivate));
+  };
 }
 
 const looksEmpty = ({ response }: Sent): boolean => /^(\{"\w+":)?\[\]/.test(response.text);
 
-async function intrude(target: Target, world: Neighbours): Promise<Outcome> {
+/** The starts to go from, in order of preference, for each probe of the route. */
+function chosen(route: Route, usable: OwnersStart[], idsIn: (owners: OwnersStart) => Place[]): OwnersStart[][] {
+  const named = Map.groupBy(usable, (owners) =>
+    idsIn(owners)
+      .map(({ name }) => name)
+      .join(),
+  );
+  const withIds = [...named].flatMap(([names, same]) => (names ? [same] : []));
+  if (route.scope === "public") return withIds;
+  // An empty list shows nothing, so a read is best taken from where it has the most to show.
+  const fullFirst = usable.toSorted((a, b) => Number(looksEmpty(a.start)) - Number(looksEmpty(b.start)));
+  const searches = usable.filter(({ start }) => route.method === "GET" && queryOf(start.request).size > 0);
+  const lastOfEach = [...Map.groupBy(searches, ({ transcript }) => transcript).values()].map((same) => same.slice(-1));
+  const all = [route.method === "GET" ? fullFirst : usable, ...withIds, ...lastOfEach.slice(0, QUERY_VARIANTS)];
+  return all.filter(([first], index) => all.findIndex(([other]) => other === first) === index);
+}
+
+function probesOf(context: ProbeContext, route: Route): Probe[] {
+  const scheme = schemeOf(context, route);
+  // Callers with no credentials of their own have no outsiders.
+  if (!scheme || scheme.secret || scheme.credential === "signature" || admitsStrangers(context, scheme)) return [];
+  const idsIn = privateIdsOf(context, route);
+  return chosen(route, ownersStarts(context, route), idsIn).map((choices, index) => ({
+    subject: index === 0 ? route.id : `${route.id}-${index + 1}`,
+    route: route.id,
+    async run(underTest) {
+      let outcome: Outcome = { notRun: "no scenario has the record's own user send it a request that succeeds" };
+      const firstOfEach = [...Map.groupBy(choices, ({ transcript }) => transcript).values()].flatMap((same) =>
+        same.slice(0, 1),
+      );
+      for (const owners of firstOfEach.slice(0, SCENARIOS_TRIED)) {
+        const { start, transcript } = owners;
+        outcome = await withNeighbours(underTest, transcript, start, (world) =>
+          intrude({ route, scheme, start }, world, idsIn(owners)),
+        );
+        if (!("notRun" in outcome)) break;
+      }
+      return outcome;
+    },
+  }));
+}
+
+async function intrude(target: Target, world: Neighbours, named: readonly Place[]): Promise<Outcome> {
   const { route, scheme } = target;
   const { playback, owners, intruders, twins } = world;
-  const own = credentialIn((scheme.credential === "param" ? twins : intruders) ?? owners, route, scheme);
-  if (!intruders || !own || own.value === credentialIn(owners, route, scheme)?.value) {
+  const owned = credentialIn(owners, route, scheme)?.value;
+  const own = [twins, intruders].map((request) => request && credentialIn(request, route, scheme)?.value).find(Boolean);
+  if (!intruders || !own || own === owned) {
     return { notRun: "repeating the scenario's requests gave an outsider no credentials of their own" };
   }
-  const theirs = new Map(twins ? paramsOf(route, twins) : []);
-  const isCarrier = (name: string): boolean => scheme.credential === "param" && name === scheme.carrier;
-  const foreign = paramsOf(route, owners).filter(([name, value]) => !isCarrier(name) && theirs.get(name) !== value);
-  const outright = withParams(
-    route,
-    intruders,
-    [...theirs].filter(([name]) => isCarrier(name)),
+  // A credential in the address or the body is still the owner's.
+  const carried = credentialIn(intruders, route, scheme);
+  const intruding = carried && carried.value === owned ? carried.replace(own) : intruders;
+  const theirs = twins ? slotsOf(twins, route) : [];
+  const foreign = slotsOf(owners, route).filter(
+    (slot) =>
+      (slot.in === "path" ? route.scope !== "public" : named.some((place) => isSamePlace(place, slot))) &&
+      textOf(slot) !== owned &&
+      !theirs.some((other) => isSamePlace(other, slot) && other.value === slot.value),
   );
+  const inPath = foreign.filter((slot) => slot.in === "path");
+  const tails = inPath.slice(1).map((_, kept) => inPath.slice(kept + 1));
+  const mixed = [...tails, ...foreign.filter((slot) => slot.in !== "path").map((slot) => [slot])];
+  const attempts: Trespass[] = [
+    ...(inPath.length > 0 ? [{ base: intruding, ids: inPath, outright: true }] : []),
+    ...(twins ? mixed.map((ids) => ({ base: twins, ids })) : []),
+  ];
 
-  const breaches = await neighboursShown(target, world);
-  if (foreign.length > 0) breaches.push(...(await trespass(target, world, outright, foreign, true)));
-  for (let kept = 1; twins && kept < foreign.length && breaches.length === 0; kept++) {
-    breaches.push(...(await trespass(target, world, twins, foreign.slice(kept), false)));
-  }
+  const breaches = route.scope === "public" ? [] : await neighboursShown(target, world);
+  const sent = playback.traffic.length;
+  for (const attempt of attempts)
+    if (breaches.length === 0 || attempt.outright) breaches.push(...(await trespass(target, world, attempt)));
   if (breaches.length > 0) return { breaches, held: "" };
 
-  // A refusal proves nothing unless the same outsider is let in at home.
-  const atHome = twins && (await playback.send(twins));
-  if (!twins || !atHome || !isAccepted(atHome) || isRefusal(atHome, scheme)) {
+  // A refusal proves nothing unless the same outsider is let in at home. One that was let in may have used that up.
+  const isLetIn = (response: FullResponse): boolean => isAccepted(response) && !isRefusal(response, scheme);
+  const wasLetIn = playback.traffic.slice(sent).some(({ response }) => isLetIn(response));
+  if (!twins || !(isLetIn(await playback.send(twins)) || wasLetIn)) {
     return { notRun: "the outsider could not make the same request about records of their own" };
   }
   const lost = isRead(twins) ? undefined : await damage(world, foreign);
@@ -106,8 +163,8 @@ async function intrude(target: Target, world: Neighbours): Promise<Outcome> {
   };
 }
 
-/** The owner's own reads must not have come to show the outsider's records. */
-function neighboursShown({ route }: Target, { playback, owners, earlierReads }: Neighbours): Promise<Breach[]> {
+/** The owner's own reads must not have come to show, or to count, the outsider's records. */
+function neighboursShown({ route, start }: Target, { playback, owners, earlierReads }: Neighbours): Promise<Breach[]> {
   const reads = [...earlierReads.filter((request) => request.route === route.id), owners].filter(isRead);
   const distinct = new Map(reads.map((request) => [`${request.actor} ${request.path}`, request]));
   return tryAlterations(
@@ -115,53 +172,28 @@ function neighboursShown({ route }: Target, { playback, owners, earlierReads }: 
     [...distinct.values()].map((request) => ({
       change: `an outsider has records too, with ${TWIN_MARK} in their texts and names`,
       request,
-      judge: ({ text }) =>
-        text.includes(TWIN_MARK) ? `an answer with none of them, so without ${TWIN_MARK}` : undefined,
+      judge({ text, json }) {
+        if (text.includes(TWIN_MARK)) return `an answer with none of them, so without ${TWIN_MARK}`;
+        // A user's answer may rightly count others, as a rank does.
+        const doubled = request === owners && route.scope === "tenant" && doubledIn(start.response.json, json);
+        return doubled ? `an answer that counts none of them, so with ${doubled}` : undefined;
+      },
     })),
   );
-}
-
-/** A record of the owner's that is named by one of these ids, and is no longer as it was. */
-async function damage({ playback, ownersRecords }: Neighbours, ids: readonly Param[]): Promise<string | undefined> {
-  const now = new Set(await recordsIn(playback));
-  const forms = ids.flatMap(([, id]) => [`"${id}"`, `:${id},`, `:${id}}`, `:${id}"`, `/${id}"`]);
-  const lost = ownersRecords.find((record) => !now.has(record) && forms.some((form) => record.includes(form)));
-  return lost && `this record of the owner's was changed or deleted: ${clip(lost, 240)}`;
-}
-
-async function trespass(
-  { route, scheme, start }: Target,
-  world: Neighbours,
-  base: ResolvedRequest,
-  ids: readonly Param[],
-  outright: boolean,
-): Promise<Breach[]> {
-  const { playback } = world;
-  const request = withParams(route, base, [...ids]);
-  const change = outright
-    ? "sent by an outsider with valid credentials of their own"
-    : `an outsider names the owner's :${ids.map(([name]) => name).join(" and :")} under an address of their own`;
-  const response = await playback.send(request);
-  const breach = await breachOf(playback, { change, request, response, expected: "a refusal, as for a made-up id" });
-  const lost = isRead(request) ? undefined : await damage(world, ids);
-  if (lost) return [{ ...breach, actual: `${breach.actual}, and ${lost}` }];
-  if (response.status >= 500) return [breach];
-  if (isRefusal(response, scheme) || (response.status >= 300 && response.status !== start.response.status)) return [];
-
-  // It was accepted. That is harmless only where any id would be, as with a DELETE that is content to find nothing.
-  const refusesIds = [...route.statuses, ...scheme.refusals].some((status) => status === 403 || status === 404);
-  const upserts = route.method === "PUT" || route.method === "DELETE";
-  if (outright && refusesIds && !upserts) return [breach];
-  if (!outright && route.method === "PUT") return [];
-  const madeUp = ids.map(([name, id]): Param => [name, /^\d+$/.test(id) ? `${id}90709` : nearMiss(id)]);
-  const blind = await playback.send(withParams(route, base, madeUp));
-  const showsMore = isRead(request) && Math.abs(response.text.length - blind.text.length) > 12 * ids.length;
-  return blind.status !== response.status || showsMore ? [breach] : [];
 }
 
 export const outsider: ProbeKind = {
   name: "outsider",
   rule: "A signed-in outsider cannot read or change the records of another user or tenant.",
-  remedy: "Check that the caller may use every id in the path, and put the owner or tenant in each query's WHERE.",
-  derive: outsiderProbes,
+  remedy:
+    "Check that the caller may use every id in the path, query and body, and put the owner or tenant in each query's WHERE.",
+  derive: (context) => context.routes.flatMap((route) => (route.scope === "public" ? [] : probesOf(context, route))),
+};
+
+/** The same for a route that is open to all who are signed in, where the traffic shows that it is given a private id. */
+export const foreignId: ProbeKind = {
+  name: "foreign_id",
+  rule: "A private record's id in a query or body works only for those who may reach that record.",
+  remedy: "Look the record up together with its owner or tenant, and refuse as for an id that does not exist.",
+  derive: (context) => context.routes.flatMap((route) => (route.scope === "public" ? probesOf(context, route) : [])),
 };

@@ -2,7 +2,7 @@ import type { WorldOptions } from "../../cloudflare/sandbox/types.ts";
 import type { Blueprint, Route, Scheme } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
-import { ScenarioFailed } from "../scenario/failure.ts";
+import { isTransient, ScenarioFailed } from "../scenario/failure.ts";
 import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { type AppUnderTest, closing } from "../tools.ts";
@@ -20,7 +20,7 @@ export type ProbeContext = {
 };
 
 /** What a probe runs on. With checkpoints its worlds are forks in a few shared processes; without, each is new. */
-export type Rig = AppUnderTest & { checkpoints?: Checkpoints };
+export type ProbedApp = AppUnderTest & { checkpoints?: Checkpoints };
 
 export type Breach = {
   change: string;
@@ -44,7 +44,7 @@ export type Probe = {
   subject: string;
   route?: string;
   /** Where the outcome is known beforehand, it is given as it is. Anything but a pass is run a second time. */
-  run: Outcome | ((rig: Rig) => Promise<Outcome>);
+  run: Outcome | ((underTest: ProbedApp) => Promise<Outcome>);
 };
 
 export type ProbeKind = {
@@ -60,8 +60,9 @@ export type ProbeKind = {
 
 export const NO_START = { notRun: "no scenario sends it a request that succeeds" };
 
+/** The scheme without whose credential the route refuses. */
 export const schemeOf = ({ blueprint }: { blueprint: Blueprint }, route: Route): Scheme | undefined =>
-  blueprint.schemes.find(({ name }) => name === route.scheme);
+  route.signIn === "optional" ? undefined : blueprint.schemes.find(({ name }) => name === route.scheme);
 
 /** The route's successful requests, the cheapest to reach first. */
 export function startsOf({ transcripts }: ProbeContext, route: Route): Sent[] {
@@ -93,12 +94,12 @@ async function reach(playback: Playback, { scenario, index, instance }: Sent): P
 
 /** A playback that stands before this step. It goes on with `script`, which must begin as the scenario does. */
 export async function forkAt<Result>(
-  rig: Rig,
+  underTest: ProbedApp,
   { scenario, index, script = scenario }: { scenario: Scenario; index: number; script?: Scenario },
   work: (playback: Playback) => Promise<Result>,
 ): Promise<Result> {
-  if (rig.checkpoints) return closing(await rig.checkpoints.open(scenario, index, script), work);
-  return inPlayback(rig, script, async (playback) => {
+  if (underTest.checkpoints) return closing(await underTest.checkpoints.open(scenario, index, script), work);
+  return inPlayback(underTest, script, async (playback) => {
     await playback.runUntil(index);
     await playback.world.settle();
     return work(playback);
@@ -107,18 +108,18 @@ export async function forkAt<Result>(
 
 /** A world of the probe's own, as it was just before the start, and the start's request. */
 export const fork = <Result>(
-  rig: Rig,
+  underTest: ProbedApp,
   start: Sent,
   work: (playback: Playback, request: ResolvedRequest) => Promise<Result>,
-): Promise<Result> => forkAt(rig, start, async (playback) => work(playback, await reach(playback, start)));
+): Promise<Result> => forkAt(underTest, start, async (playback) => work(playback, await reach(playback, start)));
 
 /** A fork whose outcome names the scenario that it started from. */
 export async function replay(
-  rig: Rig,
+  underTest: ProbedApp,
   start: Sent,
   work: (playback: Playback, request: ResolvedRequest) => Promise<Outcome>,
 ): Promise<Outcome> {
-  return { scenario: start.scenario, ...(await fork(rig, start, work)) };
+  return { scenario: start.scenario, ...(await fork(underTest, start, work)) };
 }
 
 export type Alteration = {
@@ -168,12 +169,13 @@ export function resolveNext(playback: Playback): ResolvedRequest | undefined {
   }
 }
 
+/** A step that hangs is no mere failure: it is thrown on. */
 export async function nextStepFails(playback: Playback): Promise<boolean> {
   try {
     await playback.runUntil(playback.position + 1);
     return false;
   } catch (error) {
-    if (error instanceof ScenarioFailed) return true;
+    if (error instanceof ScenarioFailed && !isTransient(error.failure)) return true;
     throw error;
   }
 }

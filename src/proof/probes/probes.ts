@@ -1,7 +1,7 @@
 import { allEnded } from "../../domain/all-ended.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
-import type { ProbeNotRun, ProbeResult } from "../../domain/proof.ts";
+import { isEssential, type ProbeNotRun, type ProbeResult } from "../../domain/proof.ts";
 import { labelled, logSection } from "../report.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { type AppUnderTest, closing, inScratchFolder } from "../tools.ts";
@@ -14,8 +14,8 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
 } from "./probe.ts";
 
 export type Probed = { findings: Finding[]; probes: ProbeResult[]; probesNotRun: ProbeNotRun[] };
@@ -25,8 +25,8 @@ export type Costly = "together" | "last" | "never";
 
 type Planned = Probe & { id: string; kind: ProbeKind };
 type Verdict = Extract<Outcome, { breaches: unknown }>;
-type Ran = { probe: Planned; outcome: Outcome };
-type Rigs = { forked: Rig; fresh: Rig };
+type Ran = { probe: Planned; outcome: Outcome; waived?: true };
+type Setups = { forked: ProbedApp; fresh: ProbedApp };
 
 const holds = (outcome: Outcome): boolean => "breaches" in outcome && outcome.breaches.length === 0;
 const fails = (outcome: Outcome): boolean => "breaches" in outcome && outcome.breaches.length > 0;
@@ -42,10 +42,10 @@ function breakdownOf(error: unknown): Breach {
 }
 
 /** A fork keeps the app's module variables, and a busy machine misses deadlines. So only a fresh replay can fail a probe. */
-async function outcomeOf({ run }: Probe, { forked, fresh }: Rigs): Promise<Outcome> {
+async function outcomeOf({ run }: Probe, { forked, fresh }: Setups): Promise<Outcome> {
   if (typeof run !== "function") return run;
-  const attempt = (rig: Rig): Promise<Outcome> =>
-    rig.queue(() => run(rig).catch((error) => ({ breaches: [breakdownOf(error)], held: "" })));
+  const attempt = (underTest: ProbedApp): Promise<Outcome> =>
+    underTest.queue(() => run(underTest).catch((error) => ({ breaches: [breakdownOf(error)], held: "" })));
   const first = await attempt(forked);
   if (holds(first)) return first;
   const second = await attempt(fresh);
@@ -80,9 +80,9 @@ function findingOf({ id, kind, route }: Planned, { breaches, scenario }: Verdict
 
 function summarise(ran: readonly Ran[]): Probed {
   const probed: Probed = { findings: [], probes: [], probesNotRun: [] };
-  for (const { probe, outcome } of ran) {
+  for (const { probe, outcome, waived } of ran) {
     const named = { id: probe.id, kind: probe.kind.name, ...(probe.route && { route: probe.route }) };
-    if ("notRun" in outcome) probed.probesNotRun.push({ ...named, why: outcome.notRun });
+    if ("notRun" in outcome) probed.probesNotRun.push({ ...named, why: outcome.notRun, ...(waived && { waived }) });
     if (!("breaches" in outcome)) continue;
     const passed = holds(outcome);
     const detail = passed ? outcome.held : [...new Set(outcome.breaches.map(({ change }) => change))].join("; ");
@@ -92,12 +92,26 @@ function summarise(ran: readonly Ran[]): Probed {
   return probed;
 }
 
+/** A route that only ever refuses, such as a catch-all 404, can give no probe a start. */
+const canSucceed = ({ blueprint }: ProbeContext, route: string | undefined): boolean =>
+  blueprint.routes.every(({ id, statuses }) => id !== route || statuses.some((status) => status < 400));
+
+async function runOne(probe: Planned, context: ProbeContext, setups: Setups): Promise<Ran> {
+  const waiver = context.blueprint.waivers?.find((waived) => waived.probe === probe.id);
+  if (waiver && !isEssential(probe.kind.name)) {
+    return { probe, outcome: { notRun: `the architect waived it: ${waiver.reason}` }, waived: true };
+  }
+  const outcome = await outcomeOf(probe, setups);
+  const isMoot = "notRun" in outcome && !canSucceed(context, probe.route);
+  return { probe, outcome: isMoot ? { inapplicable: outcome.notRun } : outcome };
+}
+
 const plan = (kinds: readonly ProbeKind[], context: ProbeContext): Planned[] =>
   kinds.flatMap((kind) =>
     kind.derive(context).map((probe) => ({ ...probe, kind, id: `${kind.name.replaceAll("_", "-")}-${probe.subject}` })),
   );
 
-function withRigs<Result>(fresh: AppUnderTest, work: (rigs: Rigs) => Promise<Result>): Promise<Result> {
+function withSetups<Result>(fresh: AppUnderTest, work: (setups: Setups) => Promise<Result>): Promise<Result> {
   return inScratchFolder((dir) =>
     closing(poolOf(fresh.app), (app) => {
       const pooled = { ...fresh, app };
@@ -108,9 +122,9 @@ function withRigs<Result>(fresh: AppUnderTest, work: (rigs: Rigs) => Promise<Res
 
 /** Runs every probe that the blueprint and the traffic call for. */
 export function runProbes(underTest: AppUnderTest, context: ProbeContext, costly: Costly): Promise<Probed> {
-  return withRigs(underTest, async (rigs) => {
+  return withSetups(underTest, async (setups) => {
     const run = (kinds: readonly ProbeKind[]): Promise<Ran[]> =>
-      allEnded(plan(kinds, context).map(async (probe) => ({ probe, outcome: await outcomeOf(probe, rigs) })));
+      allEnded(plan(kinds, context).map((probe) => runOne(probe, context, setups)));
     const first = await run(PROBE_KINDS.filter((kind) => !kind.costly || costly === "together"));
     const goesOn = costly === "last" && !first.some(({ outcome }) => fails(outcome));
     return summarise([...first, ...(goesOn ? await run(PROBE_KINDS.filter((kind) => kind.costly)) : [])]);

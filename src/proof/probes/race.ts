@@ -1,4 +1,6 @@
 import type { Route } from "../../domain/blueprint.ts";
+import type { Playback } from "../scenario/playback.ts";
+import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { describeRequest } from "./alter.ts";
 import {
   fork,
@@ -6,13 +8,16 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
   startsOf,
 } from "./probe.ts";
 import type { Sent } from "./transcript.ts";
 
-const AT_ONCE = 5;
+export const AT_ONCE = 5;
+
+export const sendTogether = (playback: Playback, request: ResolvedRequest): Promise<FullResponse[]> =>
+  playback.world.withSlowStorage(() => Promise.all(Array.from({ length: AT_ONCE }, () => playback.send(request))));
 
 /** "Taken" and "used up". Other answers to a repeat, such as a 404 after a deletion, guard nothing. */
 const REPEAT_REFUSALS = [409, 410];
@@ -31,7 +36,7 @@ function raceProbes(context: ProbeContext): Probe[] {
     const starts = startsOf(context, route).filter(({ response }) => response.status !== 204);
     // The request that the scenario later sees refused is the one that uses something up.
     const start = starts.find((sent) => isLaterRefused(context, sent)) ?? starts[0];
-    const run = start ? (rig: Rig) => sendAtOnce(rig, start) : NO_START;
+    const run = start ? (underTest: ProbedApp) => sendAtOnce(underTest, start) : NO_START;
     return { subject: route.id, route: route.id, run };
   });
 }
@@ -54,23 +59,21 @@ const tally = (statuses: readonly number[]): string =>
     .join(", ");
 
 /** Requests at the same moment must not win more often than the same requests one after another. */
-async function sendAtOnce(rig: Rig, start: Sent): Promise<Outcome> {
+async function sendAtOnce(underTest: ProbedApp, start: Sent): Promise<Outcome> {
   const { scenario, response } = start;
   const wins = (statuses: readonly number[]): number => statuses.filter((status) => status === response.status).length;
   const crashes = (statuses: readonly number[]): boolean => statuses.includes(500);
   const held = { scenario, breaches: [], held: `${AT_ONCE} at once ended as ${AT_ONCE} in turn do.` };
 
-  const together = await fork(rig, start, async (playback, request) => {
-    const answers = await playback.world.withSlowStorage(() =>
-      Promise.all(Array.from({ length: AT_ONCE }, () => playback.send(request))),
-    );
+  const together = await fork(underTest, start, async (playback, request) => {
+    const answers = await sendTogether(playback, request);
     const statuses = answers.map(({ status }) => status);
     const log = crashes(statuses) ? (await playback.world.logs()).slice(-1).map(({ text }) => text) : [];
     return { request, statuses, log };
   });
   if (wins(together.statuses) <= 1 && !crashes(together.statuses)) return held;
 
-  const inTurn = await fork(rig, start, async (playback, request) => {
+  const inTurn = await fork(underTest, start, async (playback, request) => {
     const statuses: number[] = [];
     while (statuses.length < AT_ONCE) statuses.push((await playback.send(request)).status);
     return statuses;

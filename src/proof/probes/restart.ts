@@ -1,9 +1,10 @@
 import type { Route } from "../../domain/blueprint.ts";
 import type { Scenario, Step } from "../../domain/scenario.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
+import { isTransient } from "../scenario/failure.ts";
 import { runScenario } from "../scenario/runner.ts";
 import { holdsConnection } from "./checkpoints.ts";
-import { type Outcome, type Probe, type ProbeContext, type ProbeKind, type Rig, startsOf } from "./probe.ts";
+import { type Outcome, type Probe, type ProbeContext, type ProbedApp, type ProbeKind, startsOf } from "./probe.ts";
 import { isAccepted, isRead, type Sent } from "./transcript.ts";
 
 const STORES = ["d1", "kv", "r2", "durable_object"];
@@ -33,25 +34,27 @@ const costOf = ({ write, until }: Candidate): number => scenarioCost(write.scena
 function restartProbes(context: ProbeContext): Probe[] {
   if (!context.blueprint.bindings.some(({ kind }) => STORES.includes(kind))) return [];
   return context.routes
-    .filter(({ method }) => method !== "GET")
+    .filter(({ method }) => method !== "GET" && method !== "OPTIONS")
     .map((route) => {
       const [best] = candidatesFor(context, route)
         .filter(({ write }) => !isRead(write.request))
         .sort((a, b) => Number(b.readsBack) - Number(a.readsBack) || costOf(a) - costOf(b));
-      const run = best ? (rig: Rig) => restartAfter(rig, best) : { notRun: "no scenario makes a request after it" };
+      const run = best
+        ? (underTest: ProbedApp) => restartAfter(underTest, best)
+        : { notRun: "no scenario makes a request after it" };
       return { subject: route.id, route: route.id, run };
     });
 }
 
-async function restartAfter(rig: Rig, { write, until }: Candidate): Promise<Outcome> {
+async function restartAfter(underTest: ProbedApp, { write, until }: Candidate): Promise<Outcome> {
   const { scenario, index } = write;
   const withPause = (...pause: Step[]): Scenario => ({
     ...scenario,
     steps: scenario.steps.slice(0, until + 1).toSpliced(index + 1, 0, ...pause),
   });
-  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), rig);
+  const { failure } = await runScenario(withPause({ settle: true }, { restart: true }), underTest);
   if (!failure) return { scenario, breaches: [], held: "The scenario still passed with a restart after it." };
-  if ((await runScenario(withPause({ settle: true }), rig)).failure) {
+  if (!isTransient(failure) && (await runScenario(withPause({ settle: true }), underTest)).failure) {
     return { notRun: `${scenario.id} depends on work that is still pending` };
   }
   const breach = {

@@ -1,11 +1,13 @@
 import type { Field, Route } from "../../domain/blueprint.ts";
-import type { Json } from "../../domain/scenario.ts";
+import type { Json } from "../../domain/json.ts";
+import type { RequestSpec } from "../../domain/scenario.ts";
 import { fieldAt } from "../../rules/probes/fields.ts";
 import { variablesIn } from "../../rules/probes/steps.ts";
 import { splitRequestLine } from "../../rules/scenario/steps.ts";
 import { asText, isRecord, valueAt } from "../../rules/scenario/templates.ts";
 import { type ResolvedRequest, withBody } from "../scenario/request.ts";
 import { type FieldValue, fieldsOf, isUpload, paramsOf, queryOf, withFields, withParams, withQuery } from "./alter.ts";
+import { type ProbeContext, startsOf } from "./probe.ts";
 import type { Sent } from "./transcript.ts";
 
 /** A place in a request that can hold a value. In a JSON body the name is dotted, as in `items.0.id`. */
@@ -49,7 +51,8 @@ export const slotsOf = (request: ResolvedRequest, route: Route): Slot[] => [
 function withValueAt(root: Json | undefined, [key, ...rest]: readonly string[], value?: Json): Json | undefined {
   if (key === undefined) return value;
   const inner = withValueAt(valueAt(root, [key]), rest, value);
-  if (Array.isArray(root)) return root.toSpliced(Number(key), 1, ...(inner === undefined ? [] : [inner]));
+  const list = root === undefined && key === "0" ? [] : root;
+  if (Array.isArray(list)) return list.toSpliced(Number(key), 1, ...(inner === undefined ? [] : [inner]));
   const entries = Object.entries({ ...(isRecord(root) && root), [key]: inner });
   return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
@@ -94,10 +97,20 @@ export function withSlot(
 
 export const isSamePlace = (a: Place, b: Place): boolean => a.in === b.in && a.name === b.name;
 
+/** The saved values that a step writes into a place of its query or body. */
+export function variablesAt({ http, json, form, multipart }: RequestSpec, place: Place): string[] {
+  const query = new URLSearchParams(splitRequestLine(http).target.replace(/^[^?]*/, ""));
+  return variablesIn(
+    place.in === "query" ? query.get(place.name) : valueAt(json ?? form ?? multipart, place.keys ?? []),
+  );
+}
+
 /** The slots that name a record: the path's parameters, and whatever else holds a value that the app gave out. */
-export function idsOf({ request, spec }: Pick<Sent, "request" | "spec">, route: Route): Slot[] {
-  const query = new URLSearchParams(splitRequestLine(spec.http).target.replace(/^[^?]*/, ""));
-  const written = ({ in: where, name, keys = [] }: Slot): unknown =>
-    where === "query" ? query.get(name) : valueAt(spec.json ?? spec.form ?? spec.multipart, keys);
-  return slotsOf(request, route).filter((slot) => slot.in === "path" || variablesIn(written(slot)).length > 0);
+export const idsOf = ({ request, spec }: Pick<Sent, "request" | "spec">, route: Route): Slot[] =>
+  slotsOf(request, route).filter((slot) => slot.in === "path" || variablesAt(spec, slot).length > 0);
+
+/** The route's successful request with the most kinds of field, the cheapest to reach among equals. */
+export function fullestStart(context: ProbeContext, route: Route): Sent | undefined {
+  const kinds = ({ request }: Sent): number => new Set(bodyNodes(request, route).map(({ field }) => field.name)).size;
+  return startsOf(context, route).sort((a, b) => kinds(b) - kinds(a))[0];
 }

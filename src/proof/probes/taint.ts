@@ -1,69 +1,89 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
+import { parseJson } from "../../domain/json.ts";
 import type { Action, ActionOf, Scenario, StepOf } from "../../domain/scenario.ts";
-import { isAction } from "../../domain/verbs.ts";
-import { mapStrings, stringsIn } from "../../rules/probes/steps.ts";
+import { isAction, isStep } from "../../domain/verbs.ts";
+import { matchRoute } from "../../rules/blueprint/routes.ts";
+import { keysOf, wordOf } from "../../rules/probes/fields.ts";
+import { mapStrings } from "../../rules/probes/steps.ts";
 import { MARKUP } from "../../rules/probes/values.ts";
 import type { ResolvedRequest } from "../scenario/request.ts";
-import { type FieldValue, fieldsOf, isUpload, withFields } from "./alter.ts";
+import { type FieldValue, isUpload } from "./alter.ts";
+import { type BodySlot, bodySlots, withBodySlot } from "./slots.ts";
+import type { Transcript } from "./transcript.ts";
 
 const isAddress = (text: string): boolean => /^https?:\/\//.test(text);
 
-function tainted(value: FieldValue): FieldValue {
-  if (isUpload(value)) return { ...value, filename: value.filename + MARKUP };
-  return mapStrings(value, (text) => text + MARKUP);
-}
-
-const textsOf = (value: FieldValue): string[] => (isUpload(value) ? [value.filename] : stringsIn(value));
+const textOf = (value: FieldValue): string => (isUpload(value) ? value.filename : String(value));
 
 /**
- * The fields that markup might get into: free text, lists, file names and web addresses. Other strings have a format
+ * The values that markup might get into: free text, lists, file names and web addresses. Other strings have a format
  * or name a record, and the rest of the scenario would not find that record again.
  */
-export function taintableFields(request: ResolvedRequest, route: Route | undefined): string[] {
-  const declared = route?.body?.kind === "raw" ? [] : (route?.body?.fields ?? []);
-  const names = fieldsOf(request).flatMap(([name, value]) => {
-    const field = declared.find((candidate) => candidate.name === name);
-    const texts = textsOf(value);
-    if (!field || texts.length === 0 || field.sensitive === "password" || field.sensitive === "secret") return [];
-    return field.type !== "string" || texts.every(isAddress) ? [name] : [];
+export function taintableSlots(request: ResolvedRequest, route: Route | undefined): BodySlot[] {
+  if (!route?.body || route.body.kind === "raw") return [];
+  return bodySlots(request, route).filter(({ field, value }) => {
+    if (field.sensitive === "password" || field.sensitive === "secret") return false;
+    return isUpload(value) || (typeof value === "string" && (field.type !== "string" || isAddress(value)));
   });
-  return [...new Set(names)];
 }
 
-export type Variant = { request: ResolvedRequest; names: string[]; texts: string[] };
+export const taintableFields = (request: ResolvedRequest, route: Route | undefined): string[] => [
+  ...new Set(taintableSlots(request, route).map(({ field }) => field.name)),
+];
+
+export type Variant = { request: ResolvedRequest; slots: BodySlot[]; texts: string[] };
 
 /** The request with markup in all of its open fields, then in fewer, since one field may rightly refuse it. */
 export function taintedVariants(request: ResolvedRequest, route: Route | undefined): Variant[] {
   const all = taintableFields(request, route);
   const allButOne = all.length > 2 ? all.map((left) => all.filter((name) => name !== left)) : [];
   const choices = all.length > 1 ? [all, ...allButOne, ...all.map((name) => [name])] : all.map((name) => [name]);
-  const fields = fieldsOf(request);
-  return choices.map((names) => ({
-    names,
-    texts: fields.flatMap(([name, value]) => (names.includes(name) ? textsOf(value) : [])),
-    request: withFields(
-      request,
-      fields.map(([name, value]) => [name, names.includes(name) ? tainted(value) : value]),
-    ),
-  }));
+  const tainted = (value: FieldValue): FieldValue =>
+    isUpload(value) ? { ...value, filename: value.filename + MARKUP } : value + MARKUP;
+  return choices.map((names) => {
+    const slots = taintableSlots(request, route).filter(({ field }) => names.includes(field.name));
+    return {
+      slots,
+      texts: slots.map(({ value }) => textOf(value)),
+      request: slots.reduce((altered, slot) => withBodySlot(altered, slot, tainted(slot.value)), request),
+    };
+  });
 }
+
+/** What the scenario's pages sent as free text, in a nested field or on a socket. No label need say that it is. */
+export function textsSentBy({ overheard }: Pick<Transcript, "overheard">, blueprint: Blueprint): string[] {
+  return overheard.flatMap(({ method, path, bytes, messages }) => {
+    const route = matchRoute(blueprint, method, path)?.route;
+    return (messages ?? [Buffer.from(bytes).toString()]).flatMap((text) => {
+      const body = { kind: "json", value: parseJson(text) } as const;
+      if (messages && body.value === undefined) return [text];
+      return bodySlots({ method, path, route: "", actor: "", headers: {}, body }, route)
+        .filter(({ field }) => field.type === "text" && field.sensitive !== "password" && field.sensitive !== "secret")
+        .map(({ value }) => textOf(value));
+    });
+  });
+}
+
+/** What tells free text from the rest of what a scenario types. */
+export type Typing = Pick<Blueprint, "pages" | "routes"> & { sentAsText?: readonly string[] };
 
 const wordsOf = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
 
-/** What an action types that is free text: its label is named like a text field that the page sends. */
-function typedText(action: Action, step: StepOf<"browser">, blueprint: Blueprint): string | undefined {
-  if (!("fill" in action) || typeof action.with !== "string" || action.with.trim() === "") return undefined;
-  const called = blueprint.pages.filter(({ id }) => step.pages.includes(id)).flatMap(({ calls }) => calls);
-  const names = blueprint.routes
+/** What an action types that is free text: the page sent it as such, or its label is named like a text field. */
+function typedText(action: Action, step: StepOf<"browser">, typing: Typing): string | undefined {
+  if (!isAction(action, "fill") || typeof action.with !== "string" || action.with.trim() === "") return undefined;
+  if (typing.sentAsText?.includes(action.with)) return action.with;
+  const called = typing.pages.filter(({ id }) => step.pages.includes(id)).flatMap(({ calls }) => calls);
+  const names = typing.routes
     .filter(({ id }) => called.includes(id))
     .flatMap(({ body }) => body?.fields ?? [])
     .filter(({ type, sensitive }) => type === "text" && sensitive !== "password" && sensitive !== "secret")
-    .map(({ name }) => wordsOf(name));
+    .map(({ name }) => wordsOf(wordOf(keysOf(name))));
   return isAddress(action.with) || names.some((name) => wordsOf(action.fill).includes(name)) ? action.with : undefined;
 }
 
-export const typesText = ({ steps }: Scenario, blueprint: Blueprint): boolean =>
-  steps.some((step) => "browser" in step && step.browser.some((action) => typedText(action, step, blueprint)));
+export const typesText = ({ steps }: Scenario, typing: Typing): boolean =>
+  steps.some((step) => isStep(step, "browser") && step.browser.some((action) => typedText(action, step, typing)));
 
 /** The replay sends a repeated request once, so it would wait in vain for a number that counts them. */
 function isTally(sight: ActionOf<"see">["see"], texts: Set<string>): boolean {
@@ -72,17 +92,17 @@ function isTally(sight: ActionOf<"see">["see"], texts: Set<string>): boolean {
 }
 
 /** The actions, typing markup where they type free text, and looking for the texts as they now are. */
-export function taintedActions(step: StepOf<"browser">, blueprint: Blueprint, texts: Set<string>): Action[] {
+export function taintedActions(step: StepOf<"browser">, typing: Typing, texts: Set<string>): Action[] {
   const follow = (text: string): string => {
     const known = [...texts].find((old) => text === old || (old.length > 2 && text.endsWith(` ${old}`)));
     return known ? text + MARKUP : text;
   };
   return step.browser.flatMap((action): Action[] => {
     if (isAction(action, "screenshot", "clipboard", "download", "storage")) return [];
-    if ("goto" in action || "url" in action || "save" in action) return [action];
-    if ("see" in action && isTally(action.see, texts)) return action.in ? [{ see: follow(action.in) }] : [];
-    if (!("fill" in action)) return [mapStrings(action, follow)];
-    const typed = typedText(action, step, blueprint);
+    if (isAction(action, "goto", "url", "save")) return [action];
+    if (isAction(action, "see") && isTally(action.see, texts)) return action.in ? [{ see: follow(action.in) }] : [];
+    if (!isAction(action, "fill")) return [mapStrings(action, follow)];
+    const typed = typedText(action, step, typing);
     if (typed) texts.add(typed);
     return [typed ? { ...action, with: typed + MARKUP } : action];
   });

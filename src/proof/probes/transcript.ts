@@ -1,9 +1,13 @@
+import type { Json } from "../../domain/json.ts";
 import type { RequestSpec, Scenario, Step } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { scenarioCost } from "../../rules/probes/steps.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
+import type { Scope } from "../../rules/scenario/templates.ts";
 import { type StoredRecord, storedRecords } from "../../rules/storage-loss.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
+import type { Overheard } from "../scenario/state.ts";
 
 /** A request of a passing scenario. */
 export type Sent = {
@@ -24,12 +28,17 @@ export type Transcript = {
   logs: string[];
   records: StoredRecord[];
   secrets: Readonly<Record<string, string>>;
+  /** What its pages sent, and the values that it had saved by its end. */
+  overheard: Overheard[];
+  scope: Scope;
+  /** Only for a flattened scenario: what was said on each socket, by the index of its handshake. */
+  messages?: ReadonlyMap<number, Json[]>;
 };
 
 /** Repeats beyond these show a probe nothing new. */
 const REPEATS_KEPT = 3;
 
-export const isConcurrent = (step: Step): boolean => "together" in step || "parallel" in step;
+export const isConcurrent = (step: Step): boolean => "together" in step || isStep(step, "parallel");
 
 export async function transcribe(scenario: Scenario, playback: Playback): Promise<Transcript> {
   const sent = scenario.steps.flatMap((step, index) => {
@@ -51,6 +60,8 @@ export async function transcribe(scenario: Scenario, playback: Playback): Promis
     logs: logs.map(({ text }) => text),
     records: storedRecords(dump),
     secrets: playback.secrets,
+    overheard: playback.overheard,
+    scope: playback.scope(),
   };
 }
 

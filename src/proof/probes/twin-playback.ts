@@ -1,12 +1,14 @@
 import type { Route } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
+import { isStep } from "../../domain/verbs.ts";
 import { savesOf } from "../../rules/probes/steps.ts";
 import { TWIN_MARK, twinOf } from "../../rules/probes/twin.ts";
 import { storedRecords } from "../../rules/storage-loss.ts";
 import type { Playback } from "../scenario/playback.ts";
-import type { ResolvedRequest } from "../scenario/request.ts";
-import { fieldsOf, withFields } from "./alter.ts";
-import { forkAt, nextStepFails, type Outcome, type Rig, resolveNext } from "./probe.ts";
+import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
+import { nearMiss } from "./alter.ts";
+import { forkAt, nextStepFails, type Outcome, type ProbedApp, resolveNext } from "./probe.ts";
+import { bodySlots, slotsOf, withBodySlot, withSlot } from "./slots.ts";
 import { acceptedIn, isAccepted, plainStep, type Sent, type Transcript } from "./transcript.ts";
 
 /** A world in which the start's actor and an outsider each have the same kind of records. */
@@ -24,32 +26,70 @@ export type Neighbours = {
   ownersRecords: string[];
 };
 
+/** How an app says that a name is taken. */
+const TAKEN = [400, 409, 422];
+
 export const acceptedBefore = (transcript: Transcript, { index }: Sent): Sent[] =>
   transcript.scenario.steps.slice(0, index).flatMap((_, earlier) => acceptedIn(transcript, earlier));
 
 export const recordsIn = async ({ world }: Playback): Promise<string[]> =>
   storedRecords(await world.dump()).map(({ text }) => text);
 
-function marked(request: ResolvedRequest, route: Route | undefined): ResolvedRequest {
-  const texts = route?.body?.fields.filter(({ type, sensitive }) => type === "text" && sensitive !== "password") ?? [];
-  const fields = fieldsOf(request);
-  const isText = (name: string): boolean => texts.some((field) => field.name === name);
-  if (!fields.some(([name]) => isText(name))) return request;
-  return withFields(
-    request,
-    fields.map(([name, value]) => [name, isText(name) && typeof value === "string" ? value + TWIN_MARK : value]),
-  );
+/** Makes the outsider's requests, under other names wherever the app says that the owner's are taken. */
+class Newcomer {
+  readonly #renamed = new Map<unknown, string>();
+  readonly #playback: Playback;
+  readonly #routes: readonly Route[];
+
+  constructor(playback: Playback, routes: readonly Route[]) {
+    this.#playback = playback;
+    this.#routes = routes;
+  }
+
+  /** The request with the names that the outsider has had to take so far. */
+  renamed(request: ResolvedRequest): ResolvedRequest {
+    const route = this.#routeOf(request);
+    if (!route) return request;
+    return slotsOf(request, route).reduce((changed, slot) => {
+      const name = this.#renamed.get(slot.value);
+      return name ? withSlot(changed, route, slot, name) : changed;
+    }, request);
+  }
+
+  async send(written: ResolvedRequest): Promise<FullResponse> {
+    const request = this.renamed(written);
+    const strings = bodySlots(request, this.#routeOf(request)).filter(
+      ({ field, value }) => typeof value === "string" && field.sensitive !== "password",
+    );
+    const texts = strings.filter(({ field }) => field.type === "text");
+    const marked = texts.reduce((changed, slot) => withBodySlot(changed, slot, slot.value + TWIN_MARK), request);
+    let response = await this.#playback.send(marked);
+    // The mark may have made a text too long.
+    if (texts.length > 0 && !isAccepted(response)) response = await this.#playback.send(request);
+    for (const slot of TAKEN.includes(response.status) ? strings : []) {
+      const other = nearMiss(String(slot.value));
+      const answer = await this.#playback.send(withBodySlot(request, slot, other));
+      if (!isAccepted(answer)) continue;
+      this.#renamed.set(slot.value, other);
+      return answer;
+    }
+    return response;
+  }
+
+  #routeOf(request: ResolvedRequest): Route | undefined {
+    return this.#routes.find(({ id }) => id === request.route);
+  }
 }
 
 export function withNeighbours(
-  rig: Rig,
+  underTest: ProbedApp,
   transcript: Transcript,
   start: Sent,
   work: (neighbours: Neighbours) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { scenario, index, spec } = start;
   const history = acceptedBefore(transcript, start).map((sent) => sent.spec);
-  const twin = twinOf(scenario, [...history, spec], rig.blueprint);
+  const twin = twinOf(scenario, [...history, spec], underTest.blueprint);
   const setUp = scenario.steps
     .slice(0, index)
     .flatMap((step, at) => [
@@ -62,23 +102,19 @@ export function withNeighbours(
     actors: twin.actors,
     steps: [...scenario.steps.slice(0, index), ...setUp, ...requests.map(plainStep)],
   };
-  return forkAt(rig, { scenario, index, script: extended }, async (playback) => {
+  return forkAt(underTest, { scenario, index, script: extended }, async (playback) => {
     const earlierReads = playback.traffic
       .filter(({ request, response }) => request.method === "GET" && isAccepted(response))
       .map(({ request }) => request);
     const before = await recordsIn(playback);
+    const newcomer = new Newcomer(playback, underTest.blueprint.routes);
     for (const step of setUp) {
-      if (!("http" in step)) {
+      if (!isStep(step, "http")) {
         if (await nextStepFails(playback)) playback.accept();
         continue;
       }
       const request = resolveNext(playback);
-      const declared = rig.blueprint.routes.find(({ id }) => id === step.route);
-      const tagged = request && marked(request, declared);
-      let response = tagged && (await playback.send(tagged));
-      // The mark may have made a text too long.
-      if (request && tagged !== request && response && !isAccepted(response)) response = await playback.send(request);
-      playback.accept(response);
+      playback.accept(request && (await newcomer.send(request)));
     }
     await playback.world.settle();
     const after = new Set(await recordsIn(playback));
@@ -89,6 +125,16 @@ export function withNeighbours(
     });
     if (!owners) return { notRun: "its request could not be made again" };
     const ownersRecords = before.filter((record) => after.has(record));
-    return { scenario, ...(await work({ playback, owners, intruders, twins, earlierReads, ownersRecords })) };
+    return {
+      scenario,
+      ...(await work({
+        playback,
+        owners,
+        intruders,
+        twins: twins && newcomer.renamed(twins),
+        earlierReads,
+        ownersRecords,
+      })),
+    };
   });
 }

@@ -1,21 +1,24 @@
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
 import { inScratchFolder } from "../tools.ts";
-import { fieldsOf, withField, withHeaders } from "./alter.ts";
+import { withHeaders } from "./alter.ts";
 import { type Credential, credentialIn } from "./credentials.ts";
 import { admittedTo, NOTHINGS } from "./guard.ts";
+import { letsIn } from "./password.ts";
 import {
   inPlayback,
   type Outcome,
   type Probe,
   type ProbeContext,
+  type ProbedApp,
   type ProbeKind,
-  type Rig,
   replay,
+  schemeOf,
   startsOf,
   tryAlterations,
 } from "./probe.ts";
-import { costToReach, isAccepted, type Sent } from "./transcript.ts";
+import { bodySlots, withBodySlot } from "./slots.ts";
+import { costToReach, type Sent } from "./transcript.ts";
 
 type Door = {
   subject: string;
@@ -29,7 +32,7 @@ function doorsOf(context: ProbeContext): Door[] {
   const { blueprint } = context;
   const guarded = blueprint.schemes.flatMap((scheme) =>
     context.routes
-      .filter((route) => route.scheme === scheme.name)
+      .filter((route) => schemeOf(context, route) === scheme)
       .flatMap((route) =>
         admittedTo(context, route, scheme).map((start) => ({
           subject: scheme.name,
@@ -39,18 +42,19 @@ function doorsOf(context: ProbeContext): Door[] {
         })),
       ),
   );
+  const secretsOf = (start: Sent) => context.transcripts.find(({ scenario }) => scenario === start.scenario)?.secrets;
   const open = context.routes
     .filter((route) => !route.scheme)
     .flatMap((route) => startsOf(context, route))
     .filter(({ response }) => response.status < 300 || response.setCookies.length > 0)
     .flatMap((start) =>
-      Object.entries(start.spec.json ?? start.spec.form ?? start.spec.multipart ?? {}).map(([name, value]) => ({
+      bodySlots(start.request, undefined).map((slot) => ({
         subject: start.request.route,
-        secret: /^\{\{\s*secret\.(\w+)\s*\}\}$/.exec(String(value))?.[1] ?? "",
+        secret: blueprint.secrets.find(({ name }) => secretsOf(start)?.[name] === slot.value)?.name ?? "",
         start,
         credential: (request: ResolvedRequest) => ({
-          value: String(new Map(fieldsOf(request)).get(name)),
-          replace: (other: string | undefined) => withField(request, name, other),
+          value: String(slot.value),
+          replace: (other: string | undefined) => withBodySlot(request, slot, other),
         }),
       })),
     );
@@ -69,26 +73,21 @@ function unsetSecretProbes(context: ProbeContext): Probe[] {
   return doorsOf(context).map((door) => ({
     subject: `${door.subject}-${door.secret.toLowerCase().replaceAll("_", "-")}`,
     route: door.start.request.route,
-    run: (rig) => replay(rig, door.start, (playback, request) => withoutSecret(rig, door, playback, request)),
+    run: (underTest) =>
+      replay(underTest, door.start, (playback, request) => withoutSecret(underTest, door, playback, request)),
   }));
 }
 
-function withoutSecret(rig: Rig, door: Door, filled: Playback, request: ResolvedRequest): Promise<Outcome> {
+function withoutSecret(underTest: ProbedApp, door: Door, filled: Playback, request: ResolvedRequest): Promise<Outcome> {
   const { start, secret } = door;
   const credential = door.credential(request);
-  const success = start.response;
-  // Any way of failing is a closed door, and so is a form that is shown again without the cookie that it gave.
   const judge = (response: FullResponse): string | undefined =>
-    isAccepted(response) &&
-    response.status === success.status &&
-    response.setCookies.length >= success.setCookies.length
-      ? `a refusal: while ${secret} is unset, nobody gets in`
-      : undefined;
+    letsIn(response, start.response) ? `a refusal: while ${secret} is unset, nobody gets in` : undefined;
   return inScratchFolder(async (from) => {
     if (!credential) return { notRun: "its replay carried no credential" };
     await filled.world.snapshot(from);
     return inPlayback(
-      rig,
+      underTest,
       start.scenario,
       async (playback) => {
         const attempts = NOTHINGS.map(([change, value]) => {

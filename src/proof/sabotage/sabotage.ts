@@ -4,6 +4,7 @@ import type { SabotageResult, ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { needsBrowser, scenarioUses } from "../../rules/scenario/uses.ts";
 import { readFolder, writeFiles } from "../../store/files/trees.ts";
+import { isTransient } from "../scenario/failure.ts";
 import { runScenario } from "../scenario/runner.ts";
 import { type AppUnderTest, closing, inScratchFolder, type ProofTools } from "../tools.ts";
 import type { Subject } from "../types.ts";
@@ -77,8 +78,9 @@ async function firstToNotice(
     close: () => underTest.app.close(),
   };
   for (const scenario of watchers) {
-    const { status } = await underTest.queue(() => runScenario(scenario, { ...underTest, app }));
-    if (status === "failed") return scenario.id;
+    const { failure } = await underTest.queue(() => runScenario(scenario, { ...underTest, app }));
+    // A missed deadline does not show that the scenario's checks would notice.
+    if (failure && !isTransient(failure)) return scenario.id;
   }
   return null;
 }

@@ -20,3 +20,7 @@ export const mismatchFailure = ({ path, expected, actual }: Mismatch, request?: 
     actual: `${path}: ${actual}`,
     ...(request === undefined ? {} : { request }),
   });
+
+/** The app gave no answer, which shows nothing of what it would have said. The machine may be to blame. */
+export const isTransient = ({ code }: Pick<ScenarioFailure, "code">): boolean =>
+  code === "deadline_missed" || code === "no_answer";

@@ -7,7 +7,7 @@ import type { Screenshot } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
-import { TemplateError } from "../../rules/scenario/templates.ts";
+import { type Scope, TemplateError } from "../../rules/scenario/templates.ts";
 import type { BrowserPool } from "../browser/pool.ts";
 import { Tabs } from "../browser/tabs.ts";
 import { ScenarioFailed } from "./failure.ts";
@@ -17,7 +17,7 @@ import { withDeadline } from "./patience.ts";
 import { encodeBody, type FullResponse, type ResolvedRequest, resolveHeaders } from "./request.ts";
 import { secretsFor, testSecrets } from "./secrets.ts";
 import { Sockets } from "./socket-steps.ts";
-import { type Progress, ScenarioState, type Traffic } from "./state.ts";
+import { type Overheard, type Progress, ScenarioState, type Traffic } from "./state.ts";
 import { networkTransport, type Transport } from "./transport.ts";
 import { runStep } from "./verbs.ts";
 
@@ -130,6 +130,15 @@ export class Playback {
     const [spec] = this.#nextRequests();
     if (spec && response) remember(this.#state, spec, response);
     this.#state.position++;
+  }
+
+  get overheard(): Overheard[] {
+    return this.#state.overheard;
+  }
+
+  /** What templates can name at this moment. */
+  scope(): Scope {
+    return this.#state.scope();
   }
 
   progress(): Progress {

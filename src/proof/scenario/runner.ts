@@ -2,7 +2,7 @@ import type { LoadedApp, WorldOptions } from "../../cloudflare/sandbox/types.ts"
 import type { Exchange, ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
-import { ScenarioFailed } from "./failure.ts";
+import { isTransient, ScenarioFailed } from "./failure.ts";
 import { openPlayback, type Playback, type PlaybackOptions } from "./playback.ts";
 import { describeBody } from "./request.ts";
 import type { Traffic } from "./state.ts";
@@ -62,5 +62,5 @@ export async function runScenario(scenario: Scenario, options: RunOptions): Prom
   const attempt = (): Promise<ScenarioResult> =>
     play(scenario, { ...rest, upgradeTo: app, open: (usual) => first.open({ ...usual, ...world }) }, inspect);
   const result = await attempt();
-  return ["deadline_missed", "no_answer"].includes(result.failure?.code ?? "") ? attempt() : result;
+  return result.failure && isTransient(result.failure) ? attempt() : result;
 }

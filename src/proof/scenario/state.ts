@@ -12,6 +12,14 @@ import type { Transport } from "./transport.ts";
 
 export type Traffic = { step: number; request: ResolvedRequest; response: FullResponse };
 
+/** A request that a page sent. Only a socket's handshake has `messages`: what the page then said on it. */
+export type Overheard = Pick<ResolvedRequest, "actor" | "method" | "path" | "headers"> & {
+  step: number;
+  bytes: Uint8Array;
+  response: FullResponse;
+  messages?: string[];
+};
+
 type Actor = { jar: Jar; headers: Record<string, Json> };
 
 export type ScenarioSetting = {
@@ -44,6 +52,7 @@ export class ScenarioState {
   readonly variables = new Map<string, Json>();
   readonly kept = new Map<string, FullResponse>();
   readonly traffic: Traffic[] = [];
+  readonly overheard: Overheard[] = [];
   /** The index of the step that is running, or that runs next. */
   position = 0;
   readonly #actors = new Map<string, Actor>();

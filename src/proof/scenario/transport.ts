@@ -19,6 +19,8 @@ export interface Transport {
 }
 
 const MAX_RESPONSE_BYTES = 200 * 1024 * 1024;
+/** Ends a WebSocket normally, for a handshake that was sent only to see whether it succeeds. */
+const CLOSE_FRAME = Buffer.from([0x88, 0x82, 0, 0, 0, 0, 0x03, 0xe8]);
 
 export function toResponse(
   status: number,
@@ -73,6 +75,14 @@ function send(origin: string, request: ResolvedRequest, signal: AbortSignal): Pr
       readResponse(message)
         .then(resolve, reject)
         .finally(() => outgoing.destroy());
+    });
+    outgoing.on("upgrade", (message, socket) => {
+      isAnswered = true;
+      socket
+        .on("error", () => {})
+        .resume()
+        .end(CLOSE_FRAME);
+      resolve(toResponse(101, {}, Buffer.alloc(0), message.headers["set-cookie"] ?? []));
     });
     outgoing.on("error", (error) => isAnswered || reject(error));
     outgoing.on("close", () => isAnswered || reject(new Error("it closed without an answer")));

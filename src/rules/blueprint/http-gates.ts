@@ -1,5 +1,6 @@
 import { type Blueprint, isConfidential, type Page, type Route, type Scheme } from "../../domain/blueprint.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { checkFields } from "./field-gates.ts";
 import { duplicates, missingField, repeated, unresolved, when } from "./findings.ts";
 import { endpointsOf, matchPattern, paramNames, patternShape } from "./routes.ts";
 
@@ -76,7 +77,39 @@ function checkRoute(route: Route, schemes: Scheme[]): Finding[] {
       `${subject} has no :${scheme?.carrier} in its path, where its scheme looks for the credential.`,
       "Add the parameter, or correct the scheme's carrier (no colon).",
     ),
+    ...checkAccess(subject, route, scheme),
     ...checkBody(route),
+    ...checkFields(route),
+  ];
+}
+
+function checkAccess(subject: string, route: Route, scheme: Scheme | undefined): Finding[] {
+  const { method, signIn, roles, scope, statuses } = route;
+  return [
+    ...missingField(
+      Boolean(signIn || roles) && !route.scheme,
+      `${subject} has ${signIn ? "signIn" : "roles"}, but`,
+      "scheme",
+      "Name the scheme that says who is calling.",
+    ),
+    ...when(
+      signIn && (roles || scope !== "public"),
+      "field_misplaced",
+      `${subject} lets anyone in, but has ${roles ? "roles" : `the scope ${scope}`}.`,
+      "Remove one or the other.",
+    ),
+    ...when(
+      roles && ![...statuses, ...(scheme?.refusals ?? [])].includes(403),
+      "field_misplaced",
+      `${subject} has roles, but never answers 403.`,
+      "Add 403 to its statuses.",
+    ),
+    ...when(
+      method === "OPTIONS" && route.scheme && !signIn,
+      "field_misplaced",
+      `${subject} is a guarded OPTIONS, but a browser's preflight carries no credential.`,
+      "Remove its scheme.",
+    ),
   ];
 }
 
@@ -85,9 +118,9 @@ function checkBody({ id, method, body }: Route): Finding[] {
   if (!body) return [];
   return [
     ...when(
-      method === "GET",
+      method === "GET" || method === "OPTIONS",
       "field_misplaced",
-      `${subject} is a GET with a body.`,
+      `${subject} is a ${method} with a body.`,
       "Remove body, and describe query parameters in `does`.",
     ),
     ...when(

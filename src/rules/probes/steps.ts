@@ -1,4 +1,5 @@
 import type { Json, Step, StepOf } from "../../domain/scenario.ts";
+import { isStep, verbOf } from "../../domain/verbs.ts";
 import { requestsOf, roundsOf } from "../scenario/steps.ts";
 import { isRecord, namesIn } from "../scenario/templates.ts";
 
@@ -8,7 +9,7 @@ const COSTS = { browser: 200, ws: 10, restart: 10 };
 /** Orders scenarios, and parts of them, by how long they take. */
 export function scenarioCost(steps: readonly Step[]): number {
   const costOf = (step: Step): number =>
-    Object.entries(COSTS).find(([verb]) => verb in step)?.[1] ??
+    Object.entries(COSTS).find(([verb]) => verb === verbOf(step))?.[1] ??
     Math.max(1, requestsOf(step).length) + generatedMegabytes(step) * 10;
   return steps.reduce((sum, step) => sum + costOf(step), 0);
 }
@@ -18,7 +19,7 @@ const generatedMegabytes = (step: Step): number =>
 
 /** The part of a `calls` step that later steps depend on: what it saves, such as a link that the app has mailed. */
 export function savesOf(step: Step): StepOf<"calls">[] {
-  if (!("calls" in step) || !step.save) return [];
+  if (!isStep(step, "calls") || !step.save) return [];
   const { expect, ...saving } = step;
   return roundsOf(saving);
 }

@@ -1,4 +1,4 @@
-import { type Blueprint, isConfidential } from "../../domain/blueprint.ts";
+import { type Blueprint, isConfidential, type Scheme } from "../../domain/blueprint.ts";
 import { DEFAULT_ACTOR, type RequestSpec, type Scenario, type StepOf } from "../../domain/scenario.ts";
 import { splitRequestLine } from "../scenario/steps.ts";
 import { CASED, isRecord, namesIn, TEMPLATE } from "../scenario/templates.ts";
@@ -15,6 +15,13 @@ const bodyOf = (spec: RequestSpec) => spec.json ?? spec.form ?? spec.multipart;
 
 const segmentsOf = (spec: RequestSpec): string[] => splitRequestLine(spec.http).target.split(/[/?]/);
 
+const USER_NAME = /^(user_?name|login|handle)$/i;
+
+const userNamesIn = (body: unknown): string[] =>
+  Object.entries(isRecord(body) ? body : {}).flatMap(([key, value]) =>
+    USER_NAME.test(key) ? stringsIn(value) : userNamesIn(value),
+  );
+
 /** Written-out values that two accounts cannot share: addresses, user names, and names that a path uses later. */
 function identitiesIn(specs: readonly RequestSpec[], blueprint: Blueprint): Set<string> {
   const inPaths = new Set(specs.flatMap(segmentsOf));
@@ -28,6 +35,7 @@ function identitiesIn(specs: readonly RequestSpec[], blueprint: Blueprint): Set<
     return [
       ...values.filter((text) => EMAIL.test(text) || inPaths.has(text)),
       ...(userName && isRecord(body) ? stringsIn(body[userName]) : []),
+      ...userNamesIn(body),
     ];
   });
   return new Set(identities.filter((text) => text && namesIn(text).length === 0).map((text) => text.toLowerCase()));
@@ -89,6 +97,47 @@ export function twinOf(scenario: Scenario, specs: readonly RequestSpec[], bluepr
       };
     },
   };
+}
+
+/**
+ * The same requests, with `as` naming who is behind each. A scenario need not use actors for that: it may have
+ * several people sign up, and send each one's saved token in a step's own headers, query or body.
+ */
+export function byPerson(
+  specs: readonly RequestSpec[],
+  { actors = {} }: Scenario,
+  { routes, schemes }: Blueprint,
+): RequestSpec[] {
+  const schemeOf = ({ route }: RequestSpec): Scheme | undefined =>
+    schemes.find(({ name }) => name === routes.find(({ id }) => id === route)?.scheme);
+  const credentialsOf = (spec: RequestSpec): string[] => credentialsIn(spec, schemeOf(spec));
+  const holders = new Map(
+    Object.entries(actors).flatMap(([name, { headers }]) => variablesIn(headers).map((token) => [token, name])),
+  );
+  const tokens = new Set([...holders.keys(), ...specs.flatMap(credentialsOf)]);
+  return specs.map((spec) => {
+    const saved = Object.keys(spec.save ?? {}).filter((name) => tokens.has(name));
+    const [token] = [...credentialsOf(spec), ...(schemeOf(spec) ? [] : saved)];
+    const actor = spec.as === DEFAULT_ACTOR ? undefined : spec.as;
+    const person = actor ?? (token && (holders.get(token) ?? token));
+    for (const name of saved) if (!holders.has(name)) holders.set(name, person ?? DEFAULT_ACTOR);
+    return { ...spec, as: person ?? DEFAULT_ACTOR };
+  });
+}
+
+const isCredentialName = (name: string): boolean =>
+  /auth(?!or(?!ization))|cookie|token|api[-_]?key|session/i.test(name) && !/[cx]srf/i.test(name);
+
+/** The saved values that say who is calling. Beside a cookie, a token in the address is more likely an invitation. */
+function credentialsIn(spec: RequestSpec, scheme: Scheme | undefined): string[] {
+  const inHeaders = variablesIn(Object.entries(spec.headers ?? {}).filter(([name]) => isCredentialName(name)));
+  if (inHeaders.length > 0 || !scheme || scheme.credential === "cookie") return inHeaders;
+  const query = new URLSearchParams(splitRequestLine(spec.http).target.replace(/^[^?]*/, ""));
+  const body = bodyOf(spec);
+  const elsewhere = [...Object.entries(spec.headers ?? {}), ...query, ...Object.entries(isRecord(body) ? body : {})];
+  return variablesIn(
+    elsewhere.filter(([name]) => name.toLowerCase() === scheme.carrier?.toLowerCase() || isCredentialName(name)),
+  );
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { Field } from "../../domain/blueprint.ts";
 import type { Json } from "../../domain/scenario.ts";
+import { type Element, elementsOf } from "../code/html.ts";
 
 /** Longer than a KV key and than a LIKE pattern may be. */
 const LONG = "x".repeat(600);
@@ -26,8 +27,15 @@ export function oddValues({ type }: Field, inForm: boolean): Json[] {
     : ["", ...ODD_VALUES[type].filter((value) => value !== "")];
 }
 
+/** Values that pass for this one's format at a glance. */
+export function misshapen(sample: unknown): Json[] {
+  if (typeof sample !== "string") return [];
+  if (/^\d{4}-\d\d-\d\d/.test(sample)) return [sample.replace(/-\d\d-\d\d/, "-13-45")];
+  return /^https?:\/\//.test(sample) ? ["https://", "https://["] : [];
+}
+
 /** For a path parameter or a query value, not yet encoded. */
-export const ODD_TEXTS = ["-1", "1.5e99", "o'dd %_\"", "constructor", "é\u0000☃", LONG];
+export const ODD_TEXTS = ["-1", "0", "1.5e99", "9".repeat(20), "o'dd %_\"", "constructor", "é\u0000☃", LONG];
 
 export const MALFORMED_JSON = ["", '{"a":', "null", "[]"];
 
@@ -39,18 +47,27 @@ export const MARKUP = `'"zq=<zq-x>`;
 export const MARKUP_ELEMENT = "zq-x";
 export const MARKUP_ATTRIBUTE = "zq";
 
-/** Escaped text has no bare `<`, and no bare quote of the kind that its attribute opened with. */
-const LIVE_MARKUP = /<zq-x>|<[a-z][^<>]*=(?:"[^"<>]*"|'[^'<>]*'(?:"|&quot;|&#34;)?)zq=/i;
-
 /** The place in an HTML text where the markup became part of the page. */
 export function liveMarkupIn(html: string): string | undefined {
-  // A script's text is not parsed for tags, and the browser judges what the script makes of it.
-  const outsideScripts = html.replace(/<script\b[\s\S]*?<\/script>/gi, (script) =>
-    script.includes(MARKUP) ? MARKUP : "",
+  if (!html.includes(MARKUP_ATTRIBUTE)) return undefined;
+  const live = elementsOf(html).find(
+    (element) =>
+      element.tagName === MARKUP_ELEMENT ||
+      // After a single quote, the double one becomes part of the attribute's name.
+      element.attrs.some(({ name }) => name.replace(/^.*[";]/, "") === MARKUP_ATTRIBUTE) ||
+      // Raw text is not parsed for tags, but a closing tag in the markup's place would have ended it.
+      (RAW_TEXT.includes(element.tagName) && sourceOf(element, html).includes(MARKUP)),
   );
-  const match = LIVE_MARKUP.exec(outsideScripts);
-  return match ? outsideScripts.slice(Math.max(0, match.index - 80), match.index + match[0].length + 40) : undefined;
+  const start = live && (live.sourceCodeLocation?.startOffset ?? 0);
+  return start === undefined
+    ? undefined
+    : html.slice(Math.max(0, start - 80), html.indexOf(MARKUP_ATTRIBUTE, start) + 60);
 }
+
+const RAW_TEXT = ["script", "style", "title", "textarea"];
+
+const sourceOf = ({ sourceCodeLocation: place }: Element, html: string): string =>
+  html.slice(place?.startOffset, place?.endOffset);
 
 const INTERNALS = /\bat (?:async )?[\w.<> ]*\(?(?:file:\/\/)?[\w./-]+\.js:\d+:\d+|D1_(?:TYPE_)?ERROR|SQLITE_[A-Z]+/;
 

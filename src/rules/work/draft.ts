@@ -20,6 +20,7 @@ export const BLUEPRINT_KEYS: ListKeys = {
   routes: "id",
   triggers: "id",
   pages: "id",
+  waivers: "probe",
   files: "path",
 };
 

@@ -1,6 +1,7 @@
 import type { DeployPlan } from "../../domain/deploy.ts";
 import type { ApprovalView } from "../../operations/deploy/view.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./render/look.ts";
+import { notRunSection } from "./render/proof.ts";
 import { mark, plural } from "./render/words.ts";
 
 const short = (id: string): string => id.slice(0, 7);
@@ -81,6 +82,7 @@ function proofBlocks({ proof }: ApprovalView, look: Look): string[] {
         open.map(({ id, state, text }) => [id, state, text]),
       ),
     ),
+    notRunSection(proof.probesNotRun, look),
     section(look, "What a local run cannot prove", bullets(look, proof.notes)),
   ];
 }

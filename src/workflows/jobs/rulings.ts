@@ -10,6 +10,7 @@ import { type JobRef, jobs } from "../../domain/jobs.ts";
 import type { AmendmentNote, AppSpec } from "../../domain/spec.ts";
 import { draftOf, openSuite, readDraft } from "../../proof/suite/drafts.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
+import { checkWaivers } from "../../rules/blueprint/waivers.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { type Patch, suitePatch } from "../../rules/suite/sources.ts";
 import { disputedScenarios } from "../../rules/work/dispute.ts";
@@ -104,7 +105,10 @@ export async function askArchitect(session: Session, dispute: Case<Asker>): Prom
     draftInPrompt: true,
     decline: "Rule that the blueprint stands, and tell whoever asked what to do.",
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),
-    gate: (blueprint) => amendmentFindings(spec, blueprint, previousSpec(session.journal)),
+    gate: (blueprint) => [
+      ...amendmentFindings(spec, blueprint, previousSpec(session.journal)),
+      ...checkWaivers(blueprint, spec.blueprint, failures),
+    ],
   });
   return rulingOf(session, dispute, "architect", result, (blueprint) =>
     partBetween(spec.blueprint, blueprint, BLUEPRINT_KEYS),

@@ -8,6 +8,7 @@ import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
+import { checkWaivers } from "../../rules/blueprint/waivers.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
@@ -60,7 +61,10 @@ export async function architecture(session: Session): Promise<void> {
     after: run.plannedAt,
     decline: "Send the plan back to the planner, saying what must change.",
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),
-    gate: (blueprint) => checkBlueprint(blueprint, plan, previous?.blueprint),
+    gate: (blueprint) => [
+      ...checkBlueprint(blueprint, plan, previous?.blueprint),
+      ...checkWaivers(blueprint, previous?.blueprint, []),
+    ],
     rubric: { name: "blueprint", context: asked, work: itemised },
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });

@@ -14,6 +14,7 @@ import { readHandEdits } from "../app-state/hand-edits.ts";
 import { required } from "../app-state/spec-of.ts";
 import { layOut, pick, treeDigest } from "../app-state/trees.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
+import { unstartedProbes } from "./probe-starts.ts";
 import { review } from "./review.ts";
 import { sabotage } from "./sabotage.ts";
 
@@ -87,6 +88,7 @@ export async function prove(session: Session): Promise<void> {
       digest,
       proof: journal.putJson(proof),
       scenarios: proof.scenarios.map(({ id, status }) => ({ id, status })),
+      probesNotRun: proof.probesNotRun?.length,
       trajectory: checkTrajectory(journal.events),
       findings: proof.findings,
     });
@@ -105,7 +107,7 @@ export async function prove(session: Session): Promise<void> {
   } else if (findings.length > 0) refuse(session, findings);
 }
 
-/** Sabotage and the tester's review, side by side, once the app has passed everything else. */
+/** Sabotage and the tester's review, side by side, once the app has passed everything else. Probes that had no start are refused with them. */
 export async function examine(session: Session): Promise<void> {
   const { journal } = session;
   const { run } = journal;
@@ -114,6 +116,6 @@ export async function examine(session: Session): Promise<void> {
   if (modeOf(journal) === "recheck" && !built) return;
   const { spec, tree } = candidate(session);
   const checks = [sabotage(session, spec, tree, roundOf(run)), review(session, spec, tree, roundOf(run))];
-  const findings = (await allEnded(checks)).flat();
+  const findings = [...unstartedProbes(journal), ...(await allEnded(checks)).flat()];
   if (findings.length > 0 && !session.outcome) refuse(session, findings);
 }

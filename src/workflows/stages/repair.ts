@@ -14,6 +14,7 @@ import { stopForParked } from "../engine/attempts.ts";
 import type { Session } from "../engine/session.ts";
 import type { Job } from "../jobs/job.ts";
 import { runJob } from "../jobs/run-job.ts";
+import { supplyStarts } from "./probe-starts.ts";
 import { answerSabotage, UNNOTICED } from "./sabotage.ts";
 import { migrationOf } from "./tasks.ts";
 
@@ -74,7 +75,7 @@ export async function repair(session: Session): Promise<void> {
   if (required(run.folder, "folder").seq > refusal.seq) return;
 
   const { round } = refusal;
-  const faults = refusal.findings.filter(({ code }) => code !== UNNOTICED);
+  const faults = refusal.findings.filter(({ code }) => code !== UNNOTICED && code !== "probe_not_run");
   const shown = faults.flatMap(({ scenario }) =>
     scenario && run.frozen?.hidden.includes(scenario) && !run.revealed.includes(scenario) ? [scenario] : [],
   );
@@ -92,5 +93,7 @@ export async function repair(session: Session): Promise<void> {
     const job = repairJob(session, next);
     if (!(await runJob(session, job))) return stopForParked(session, [job.id]);
   }
-  if (faults.length < refusal.findings.length) await answerSabotage(session, round);
+  const codes = refusal.findings.map(({ code }) => code);
+  if (codes.includes("probe_not_run")) await supplyStarts(session, round);
+  if (codes.includes(UNNOTICED)) await answerSabotage(session, round);
 }

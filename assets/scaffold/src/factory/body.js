@@ -61,13 +61,29 @@ export async function parseBody(bytes, request, { kind, fields = {} }) {
   if (kind === "raw") return bytes;
   const body = kind === "json" ? parseJson(bytes) : await parseForm(bytes, request, fields);
   for (const [name, declared] of Object.entries(fields)) {
-    if (!Object.hasOwn(body, name) || body[name] === null) continue;
-    // A form can only carry strings and files.
+    // A form can only carry strings and files, and a dot in its names nests nothing.
     const type = kind !== "json" && ["number", "boolean", "object"].includes(declared) ? "string" : declared;
-    const { fits, noun } = TYPES[type];
-    if (!fits(body[name])) throw new HttpError(400, `${name} must be ${noun}.`);
+    const isFlat = kind !== "json" || Object.hasOwn(body, name);
+    checkType(body, isFlat ? [name] : name.split(/\.|(?=\[\])/), type, "");
   }
   return body;
+}
+
+/**
+ * Follows the keys into the value, where `[]` stands for each item of a list. Whatever is missing or null passes.
+ * @param {Untyped} value
+ * @param {string[]} keys
+ * @param {Factory.FieldType} type
+ * @param {string} name
+ */
+function checkType(value, [key, ...rest], type, name) {
+  if (value === null) return;
+  const { fits, noun } = TYPES[key === undefined ? type : key === "[]" ? "array" : "object"];
+  if (!fits(value)) throw new HttpError(400, `${name} must be ${noun}.`);
+  if (key === undefined) return;
+  for (const inner of key === "[]" ? Object.keys(value) : [key]) {
+    if (Object.hasOwn(value, inner)) checkType(value[inner], rest, type, name ? `${name}.${inner}` : inner);
+  }
 }
 
 /** @param {unknown} value */

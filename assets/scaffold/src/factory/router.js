@@ -102,16 +102,31 @@ function fetchAsset({ env, request, url }, pathname) {
 async function run(route, context) {
   // Asking for the key, not its value, keeps a route closed when its guard's export has gone missing.
   if ("guard" in route) {
-    const verdict = await route.guard?.(context);
-    if (verdict instanceof Response) return verdict;
-    if (verdict instanceof Error) throw verdict;
-    if (verdict === undefined) throw new Error("The guard returned nothing. To admit, return true or who is calling.");
-    if (!verdict) throw new HttpError(401, "Not authorized.");
-    context.auth = verdict;
+    const verdict = await verdictOf(route, context);
+    const isRefused = verdict instanceof Response || verdict instanceof HttpError;
+    if (!isRefused) context.auth = verdict;
+    else if (route.signIn !== "optional" || verdict.status >= 500) throw verdict;
   }
   const bodiless = ["GET", "HEAD"].includes(context.request.method);
   if (route.body && !bodiless) context.body = await parseBody(await context.rawBody(), context.request, route.body);
   return route.handler(context);
+}
+
+/**
+ * Who is calling, or the guard's refusal.
+ * @param {Factory.HandlerRoute} route
+ * @param {Context} context
+ */
+async function verdictOf(route, context) {
+  try {
+    const verdict = await route.guard?.(context);
+    if (verdict instanceof Error) throw verdict;
+    if (verdict === undefined) throw new Error("The guard returned nothing. To admit, return true or who is calling.");
+    return verdict || new HttpError(401, "Not authorized.");
+  } catch (thrown) {
+    if (thrown instanceof HttpError || thrown instanceof Response) return thrown;
+    throw thrown;
+  }
 }
 
 /**

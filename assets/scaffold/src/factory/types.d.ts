@@ -13,7 +13,7 @@ interface Context {
   params: Record<string, string>;
   /** An object for json, form and multipart routes, and a Uint8Array for raw ones. */
   body: Untyped;
-  /** What the route's guard returned. */
+  /** What the route's guard returned. Where sign-in is optional, undefined for whoever it refused. */
   auth: Untyped;
   /** The body as it was sent, within the route's limit. It can be called any number of times. */
   rawBody(): Promise<Uint8Array>;
@@ -31,7 +31,14 @@ type QueueHandler = (context: { batch: MessageBatch<Untyped>; env: Env; ctx: Exe
 declare namespace Factory {
   type FieldType = "string" | "number" | "boolean" | "array" | "object" | "file";
   type Body = { kind: "json" | "form" | "multipart" | "raw"; maxBytes: number; fields?: Record<string, FieldType> };
-  type HandlerRoute = { method: string; path: string; guard?: Guard; body?: Body; handler: Handler };
+  type HandlerRoute = {
+    method: string;
+    path: string;
+    guard?: Guard;
+    signIn?: "optional";
+    body?: Body;
+    handler: Handler;
+  };
   type Route = HandlerRoute | { method: string; path: string; file: string };
   type App = { routes: Route[]; middleware?: Middleware; notFound?: Handler; onError?: ErrorHandler };
 }

@@ -31,8 +31,8 @@ const SUMMARIES: { [Type in RunEvent["type"]]?: (event: EventOf<Type>) => string
   "tool.called": ({ tool, verdict }) => `${tool}: ${verdict}`,
   "action.refused": ({ tool, finding }) => `${tool} refused: ${finding.message}`,
   "file.written": ({ path, blob }) => (blob === null ? `deleted ${path}` : path),
-  "command.ran": ({ program, args, exitCode, ms }) =>
-    `exit ${exitCode} in ${number(ms)} ms: ${program} ${args.join(" ")}`,
+  "command.ran": ({ program, args, exitCode, ms, note }) =>
+    `exit ${exitCode} in ${number(ms)} ms: ${program} ${args.join(" ")}${note ? `. ${note}` : ""}`,
   "check.ran": ({ passed, scenarios, findings }) => `check ${verdict(passed)}${passes(scenarios)}${problems(findings)}`,
   "claim.made": ({ accepted, receipts }) => `${accepted ? "accepted" : "rejected"}: ${receipts.join(", ")}`,
   "gate.ran": ({ gate, findings }) => `${gate} ${verdict(findings.length === 0)}${problems(findings)}`,

@@ -1,10 +1,10 @@
 import type { Finding } from "../../../domain/finding.ts";
 import type { ProbeResult } from "../../../domain/proof.ts";
 import type { Verification } from "../../../operations/apps/operations.ts";
-import type { RequirementView } from "../../../operations/views/proof-view.ts";
+import type { ProbesNotRun, RequirementView } from "../../../operations/views/proof-view.ts";
 import { countStates } from "../../../operations/views/requirement-states.ts";
 import { blocks, bullets, hang, type Look, padTo, section, table } from "./look.ts";
-import { faultLines, mark, stateWord, tally } from "./words.ts";
+import { butNotRun, faultLines, mark, stateWord, tally } from "./words.ts";
 
 const UNDER = "       ";
 
@@ -31,29 +31,44 @@ export const requirementLines = (requirement: RequirementView, look: Look): stri
   ...requirement.failures.map(({ message }) => hang(look, `${UNDER}${mark(look, "failed")} `, message)),
 ];
 
-export function probeSummary(probes: readonly ProbeResult[]): string {
+type Probed = { probes: readonly ProbeResult[]; probesNotRun: ProbesNotRun };
+
+export function probeSummary({ probes, probesNotRun }: Probed): string {
   const passed = probes.filter((probe) => probe.passed).length;
-  return probes.length === 0 ? "" : tally(probes.length, { passed, failed: probes.length - passed });
+  const total = probes.length + probesNotRun.length;
+  return total === 0 ? "" : tally(total, { passed, failed: probes.length - passed, "not run": probesNotRun.length });
 }
+
+export const notRunSection = (probes: ProbesNotRun, look: Look): string =>
+  section(
+    look,
+    "Probes that did not run",
+    bullets(
+      look,
+      probes.map(({ id, why }) => `${id}: ${why}`),
+    ),
+  );
 
 export const notesSection = (notes: readonly string[], look: Look): string =>
   section(look, "What a local run cannot prove", bullets(look, notes));
 
 export function renderVerification(verification: Verification, look: Look): string {
-  const { app, passed, requirements, scenarios, probes, findings, productionNotes, seed } = verification;
+  const { app, passed, requirements, scenarios, probesNotRun, findings, productionNotes, seed } = verification;
   const { total, ...states } = countStates(requirements.map(({ state }) => state));
   const having = (wanted: string): number => scenarios.filter(({ status }) => status === wanted).length;
   const known = new Set(requirements.map(({ id }) => id));
   const isUnplaced = (finding: Finding): boolean => !finding.requirements?.some((id) => known.has(id));
   const failing = requirements.filter(({ state }) => state === "failed").map(({ id }) => id);
-  const verdict = passed ? "passes" : `fails${failing.length > 0 ? `: ${failing.join(", ")}` : ""}`;
+  const verdict = passed
+    ? `passes${butNotRun(probesNotRun.length)}`
+    : `fails${failing.length > 0 ? `: ${failing.join(", ")}` : ""}`;
   const rows = [
     ["Requirements", tally(total, states)],
     [
       "Scenarios",
       tally(scenarios.length, { passed: having("passed"), failed: having("failed"), skipped: having("skipped") }),
     ],
-    ["Probes", probeSummary(probes)],
+    ["Probes", probeSummary(verification)],
     ["Reviews", states.reviewed > 0 ? "made when the app was built, and not repeated here" : ""],
     ["Seed", passed ? "" : `${seed} (--seed draws the same test values again)`],
   ];
@@ -72,6 +87,7 @@ export function renderVerification(verification: Verification, look: Look): stri
       "Problems",
       findings.filter(isUnplaced).flatMap((finding) => faultLines(look, "  ", finding)),
     ),
+    notRunSection(probesNotRun, look),
     notesSection(productionNotes, look),
     `${mark(look, passed ? "passed" : "failed")} ${look.paint("strong", `${app} ${verdict}`)}`,
     table(

@@ -3,7 +3,7 @@ import type { Report } from "../../../operations/views/report.ts";
 import type { WorkReport } from "../../../operations/views/work-report.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./look.ts";
 import { assumptionsSection, changeSection } from "./plan.ts";
-import { notesSection, probeSummary, requirementLines } from "./proof.ts";
+import { notesSection, notRunSection, probeSummary, requirementLines } from "./proof.ts";
 import { facts, headline, nextStep, whyStopped } from "./run.ts";
 import { firstLine, mark, number, plural, stateWord, tally } from "./words.ts";
 
@@ -21,7 +21,7 @@ function rehearsalSummary({ rehearsal }: Report): string {
 }
 
 function overview(report: Report, look: Look): string {
-  const { run, probes, sabotage, builderWasJudge } = report;
+  const { run, sabotage, builderWasJudge } = report;
   const known = defectLines(report, "known").length;
   const { promptChars, inputTokens, outputTokens, cachedTokens, turns } = run.usage;
   const tokens = `${number(inputTokens)} in (${number(cachedTokens)} cached), ${number(outputTokens)} out`;
@@ -29,7 +29,7 @@ function overview(report: Report, look: Look): string {
   return facts(run, look, [
     ["Tokens", turns > 0 ? `${tokens}; cap ${number(run.caps.maxTokens)}` : ""],
     ["Prompts", turns > 0 ? plural(promptChars, "character") : ""],
-    ["Probes", probeSummary(probes)],
+    ["Probes", probeSummary(report)],
     ["Sabotage", sabotage?.total ? `${tally(sabotage.total, { caught: sabotage.caught })} (${share}%)` : ""],
     ["Upgrade", rehearsalSummary(report)],
     ["Defects", known > 0 ? `${known} known, listed below` : ""],
@@ -137,6 +137,7 @@ export function renderReport(report: Report, look: Look): string {
     assumptionsSection(report.assumptions, look),
     section(look, "Scenarios", scenarioChanges(report, look)),
     ...Object.entries(lists(report)).map(([heading, items]) => section(look, heading, bullets(look, items))),
+    notRunSection(report.probesNotRun, look),
     section(look, "Review", table(look, areas)),
     section(look, "Trajectory checks", table(look, trajectory)),
     notesSection(report.productionNotes, look),

@@ -3,7 +3,7 @@ import type { Question } from "../../../domain/plan.ts";
 import { shortPath } from "../../../operations/views/command-line.ts";
 import type { RunView } from "../../../operations/views/run-view.ts";
 import { blocks, hang, type Look, section, table } from "./look.ts";
-import { commandRow, duration, faultLines, mark, plural, spend, stateWord, tally } from "./words.ts";
+import { butNotRun, commandRow, duration, faultLines, mark, plural, spend, stateWord, tally } from "./words.ts";
 
 const MOST_FINDINGS = 5;
 
@@ -21,8 +21,10 @@ export const HEADLINES: Record<RunStatus, string> = {
   cancelled: "was cancelled",
 };
 
-export const headline = (run: RunView, look: Look): string =>
-  `${mark(look, run.status)} ${look.paint("strong", `${run.app} ${HEADLINES[run.status]}`)}`;
+export function headline({ app, status, probesNotRun }: RunView, look: Look): string {
+  const isProven = ["ready", "needs_approval", "deployed"].includes(status);
+  return `${mark(look, status)} ${look.paint("strong", `${app} ${HEADLINES[status]}${butNotRun(isProven ? probesNotRun : 0)}`)}`;
+}
 
 export function answersFrom({ sources, models }: RunView): string {
   const providers = new Set(Object.values(models).filter((model) => !/^(relay$|replay:)/.test(model)));

@@ -26,6 +26,9 @@ export const number = (value: number): string => String(Math.round(value)).repla
 
 export const plural = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Stands after a verdict, so that a probe that did not run is never taken for one that passed. */
+export const butNotRun = (probes: number): string => (probes > 0 ? `, but ${plural(probes, "probe")} did not run` : "");
+
 const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 
 export function duration(ms: number): string {

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { call } from "../support/scripted-model.ts";
+import { endOf, openWorkshop, scriptedTeam } from "../support/scripted-team.ts";
+import { listStep, pinStep, wallBlueprint, wallScenarios } from "../support/wall-app.ts";
+
+const [pin, ...routes] = wallBlueprint.routes;
+
+/** A second way to pin, after which no scenario reads. */
+const blueprint = { ...wallBlueprint, routes: [pin, { ...pin, id: "repin", path: "/api/repins" }, ...routes] };
+const repin = { ...pinStep("again"), http: "POST /api/repins", route: "repin" };
+const unread = { id: "repins", name: "pins again", covers: ["R1"], steps: [repin] };
+const start = { id: "repin-lasts", name: "lists it", covers: ["R2"], steps: [repin, listStep(["again"])] };
+
+test("a probe with no start goes back to the tester, whose scenario then lets it run", async () => {
+  const shop = await openWorkshop(
+    scriptedTeam({
+      "blueprint/1/1": call("submit_blueprint", blueprint),
+      "scenarios/1/1": call("submit_scenarios", { scenarios: [...wallScenarios, unread] }),
+      "repair-1-tester/1/1": call("submit_scenarios", { scenarios: [start] }),
+    }),
+  );
+  const record = await shop.build();
+
+  expect(endOf(record)).toBe("ready");
+  expect(shop.asked("tester/repair-1-tester/1/1")?.prompt).toContain(
+    "restart-repin (route repin): no scenario makes a request after it",
+  );
+  expect(record.run.releases.map(({ probesNotRun = 0 }) => probesNotRun > 0)).toEqual([true, false]);
+});
