@@ -1,57 +1,71 @@
 import { Agent } from "@mastra/core/agent";
 import type { MastraModelConfig } from "@mastra/core/llm";
+import { noopLogger } from "@mastra/core/logger";
+import { getCurrentSpan } from "@mastra/core/observability/context-storage";
+import type { StandardSchemaWithJSON } from "@mastra/core/schema";
 import { createTool } from "@mastra/core/tools";
-import type { ToolCall } from "../domain/turn.ts";
+import { isObject } from "../domain/json.ts";
+import type { ToolCall, ToolDescription } from "../domain/turn.ts";
 import { createModelPort, type PortOptions } from "../models/port.ts";
-import { Dialogue } from "./dialogue.ts";
+import { Dialogue, type Step } from "./dialogue.ts";
 import { createToolbox } from "./toolbox.ts";
 import type { Conversation, Converse, Ending } from "./types.ts";
 
 /** Never shown to a model. Calls to unknown tools are routed here, so that each is refused in its turn. */
-const UNKNOWN_TOOL = "unknown_tool";
+const UNKNOWN_TOOL: ToolDescription = {
+  name: "unknown_tool",
+  description: "Refuses a call to a tool that the agent does not have.",
+  inputSchema: { type: "object" },
+};
 
 export function createConverse(options: PortOptions): Converse {
+  const { journal, signal } = options;
   const port = createModelPort(options);
   return (conversation) => {
-    const dialogue = new Dialogue(conversation, port, createToolbox(options.journal, conversation));
-    return runAgent(conversation, dialogue, options.signal);
+    const toolbox = createToolbox(journal, conversation);
+    const dialogue = new Dialogue(conversation, journal, port, toolbox);
+    const model = journal.run.settings.models[conversation.role];
+    return runAgent(conversation, { dialogue, tools: toolbox.descriptions, model, signal });
   };
 }
 
-/**
- * Mastra's agent runs the loop. A call's arguments go round it, by the call's id: it would repair half-written JSON,
- * and hand what a tool throws to the model.
- */
-async function runAgent(conversation: Conversation, dialogue: Dialogue, signal: AbortSignal): Promise<Ending> {
-  const { role, instructions, prompt, tools, maxSteps } = conversation;
+type AgentParts = { dialogue: Dialogue; tools: ToolDescription[]; model: string; signal: AbortSignal };
+
+/** Mastra's agent runs the loop: each of its steps is one turn of the dialogue, and the calls that the turn made. */
+async function runAgent(conversation: Conversation, { dialogue, tools, model, signal }: AgentParts): Promise<Ending> {
+  const { role, task, attempt, instructions, prompt, maxSteps } = conversation;
+  // A tool gets the arguments as the model wrote them, by the call's id. Mastra's copy may be repaired or coerced.
   const calls: ToolCall[] = [];
+  // Mastra wraps what a model throws, and hands what a tool throws to the model. Either must end the conversation.
   let failure: { error: unknown } | undefined;
 
-  async function guarded<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
-    if (failure) return undefined;
+  async function guarded<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (failure) throw failure.error;
     try {
       signal.throwIfAborted();
       return await work();
     } catch (error) {
       failure = { error };
-      return undefined;
+      throw error;
     }
   }
 
-  const model = portModel(async () => {
-    const next = (await guarded(() => dialogue.nextCalls())) ?? [];
-    return next.map((call) => ({
-      toolCallId: String(calls.push(call) - 1),
-      toolName: tools.some(({ name }) => name === call.name) ? call.name : UNKNOWN_TOOL,
-    }));
+  const announce = (call: ToolCall) => ({
+    type: "tool-call" as const,
+    toolCallId: String(calls.push(call) - 1),
+    toolName: tools.some(({ name }) => name === call.name) ? call.name : UNKNOWN_TOOL.name,
+    input: JSON.stringify(isObject(call.input) ? call.input : { raw: call.input }),
   });
-  const mastraTools = [...tools, { name: UNKNOWN_TOOL, description: "Refuses a call." }].map(({ name, description }) =>
+  const mastraTools = [...tools, UNKNOWN_TOOL].map(({ name, description, inputSchema }) =>
     createTool({
       id: name,
       description,
+      inputSchema: checkedByToolbox(inputSchema),
+      // The schema already suits every provider, so Mastra need not rewrite it for one.
+      strict: false,
       async execute(_input, context) {
         const call = calls[Number(context.agent?.toolCallId)];
-        return (call && (await guarded(() => dialogue.run(call)))) ?? "";
+        return call && guarded(() => dialogue.run(call));
       },
     }),
   );
@@ -60,34 +74,64 @@ async function runAgent(conversation: Conversation, dialogue: Dialogue, signal: 
     id: role,
     name: role,
     instructions,
-    model,
+    model: portModel(model, () => guarded(() => dialogue.nextStep()), announce),
     tools: Object.fromEntries(mastraTools.map((tool) => [tool.id, tool])),
+    // The model port does the retrying, within the run's caps.
+    errorProcessorDefaults: false,
   });
+  agent.__setLogger(noopLogger);
   // The signal is not passed on: Mastra would return while a tool was still running and writing to the log.
-  const result = await agent.generate(prompt, {
-    // In the step after the last, the dialogue ends itself without asking.
-    maxSteps: maxSteps + 1,
-    stopWhen: () => Boolean(failure ?? dialogue.ending),
-    toolCallConcurrency: 1,
-  });
+  await agent
+    .generate(prompt, {
+      maxSteps,
+      onIterationComplete: () => ({ continue: !failure && !dialogue.ending }),
+      toolCallConcurrency: 1,
+      tracingContext: { currentSpan: getCurrentSpan() },
+      tracingOptions: { metadata: { task, attempt } },
+    })
+    .catch((error: unknown) => {
+      failure ??= { error };
+    });
   if (failure) throw failure.error;
-  if (!dialogue.ending) throw new Error(`The ${role}'s agent stopped early (${result.finishReason}).`);
-  return dialogue.ending;
+  return dialogue.finish();
 }
 
-/** The model port, as the model that Mastra sees. The port keeps the usage. */
-function portModel(nextCalls: () => Promise<{ toolCallId: string; toolName: string }[]>): MastraModelConfig {
+/** A tool's schema for Mastra, which lets every call through: the toolbox checks it, and logs what it refuses. */
+function checkedByToolbox(schema: ToolDescription["inputSchema"]): StandardSchemaWithJSON {
+  const copy = () => structuredClone(schema);
+  return {
+    "~standard": {
+      version: 1,
+      vendor: "workerwright",
+      validate: (value) => ({ value }),
+      jsonSchema: { input: copy, output: copy },
+    },
+  };
+}
+
+type AnnouncedCall = { type: "tool-call"; toolCallId: string; toolName: string; input: string };
+
+/** The role's model for Mastra. It answers through the model port, so that each turn is logged and held to the caps. */
+function portModel(
+  spec: string,
+  nextStep: () => Promise<Step>,
+  announce: (call: ToolCall) => AnnouncedCall,
+): MastraModelConfig {
+  const [, provider = spec, modelId = spec] = /^([^/:]+)[/:](.+)/.exec(spec) ?? [];
   return {
     specificationVersion: "v2",
-    provider: "workerwright",
-    modelId: "port",
+    provider,
+    modelId,
     supportedUrls: {},
     async doGenerate() {
-      const calls = await nextCalls();
+      const { text: said, calls, cutOff, usage } = await nextStep();
+      // Mastra gives up on a step that is cut off with nothing in it, where the dialogue asks for less.
+      const text = cutOff ? `${said} (cut off)`.trim() : said;
+      const { inputTokens = 0, outputTokens = 0, cachedTokens = 0 } = usage ?? {};
       return {
-        content: calls.map((call) => ({ type: "tool-call" as const, ...call, input: "{}" })),
-        finishReason: calls.length > 0 ? ("tool-calls" as const) : ("stop" as const),
-        usage: { inputTokens: undefined, outputTokens: undefined, totalTokens: undefined },
+        content: [...(text ? [{ type: "text" as const, text }] : []), ...calls.map(announce)],
+        finishReason: cutOff ? ("length" as const) : calls.length > 0 ? ("tool-calls" as const) : ("stop" as const),
+        usage: { inputTokens, outputTokens, cachedInputTokens: cachedTokens, totalTokens: inputTokens + outputTokens },
         warnings: [],
       };
     },

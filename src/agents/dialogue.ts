@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import type { ToolCall } from "../domain/turn.ts";
+import type { RunRecord } from "../domain/journal.ts";
+import type { ToolCall, Turn, Usage } from "../domain/turn.ts";
 import { withoutReasoning } from "../models/answer.ts";
 import type { ModelPort } from "../models/port.ts";
 import type { Exchange, Reply } from "../models/types.ts";
 import type { Toolbox } from "./toolbox.ts";
-import type { Conversation, Ending } from "./types.ts";
+import type { Conversation, Ending, ToolResult } from "./types.ts";
 
 const MOST_CUT_OFF = 3;
 const MOST_EMPTY = 3;
@@ -13,6 +14,10 @@ const CUT_OFF =
   "Your answer was cut off before its end, so none of its tool calls ran and nothing was written. " +
   "Send less at a time: one call in an answer, and a large file or list in several smaller parts.";
 const EMPTY = "Your answer was empty. Go on by calling one of your tools.";
+const SKIPPED = { verdict: "skipped", text: "Not run: an earlier call ended the conversation." };
+
+/** One answer, with the calls that are fit to run. It has no `usage` if an earlier process paid for it. */
+export type Step = { text: string; calls: ToolCall[]; cutOff: boolean; usage: Usage | undefined };
 
 /**
  * The state of one conversation. It keeps its own history, rather than Mastra's, because the history must come out the
@@ -21,6 +26,7 @@ const EMPTY = "Your answer was empty. Go on by calling one of your tools.";
 export class Dialogue {
   ending: Ending | undefined;
   readonly #conversation: Conversation;
+  readonly #record: RunRecord;
   readonly #ask: ModelPort;
   readonly #toolbox: Toolbox;
   readonly #messages: Exchange[];
@@ -30,51 +36,68 @@ export class Dialogue {
   #empty = 0;
   #lastText = "";
 
-  constructor(conversation: Conversation, ask: ModelPort, toolbox: Toolbox) {
+  constructor(conversation: Conversation, record: RunRecord, ask: ModelPort, toolbox: Toolbox) {
     this.#conversation = conversation;
+    this.#record = record;
     this.#ask = ask;
     this.#toolbox = toolbox;
     this.#messages = [{ role: "user", text: conversation.prompt }];
     this.#verdicts = [conversation.verdict];
   }
 
-  /** Asks until an answer has calls that are fit to run. Returns none once the conversation has ended. */
-  async nextCalls(): Promise<ToolCall[]> {
-    while (!this.ending) {
-      if (this.#steps >= this.#conversation.maxSteps) {
-        this.#end("out_of_steps");
-        break;
-      }
-      const reply = await this.#nextReply();
-      this.#lastText = withoutReasoning(reply.text ?? "");
-      if (reply.cutOff) this.#dropCutOff(reply);
-      else if (reply.toolCalls?.length) {
-        this.#messages.push({ role: "assistant", ...reply, text: this.#lastText });
-        return reply.toolCalls;
-      } else if (this.#lastText || ++this.#empty >= MOST_EMPTY) this.#end("prose");
-      else this.#askAgain("(no answer)", EMPTY, "empty");
-    }
-    return [];
+  /** Asks for one answer. */
+  async nextStep(): Promise<Step> {
+    const { role, task, attempt } = this.#conversation;
+    const key = `${role}/${task}/${attempt}/${++this.#steps}`;
+    const paidBefore = this.#record.run.answeredTurns.has(key);
+    if (paidBefore) this.#restoreResults(key);
+    const reply = await this.#replyTo(key);
+    const usage = paidBefore ? undefined : this.#record.run.answeredTurns.get(key)?.usage;
+    this.#lastText = withoutReasoning(reply.text ?? "");
+    const calls = reply.cutOff ? [] : (reply.toolCalls ?? []);
+    if (reply.cutOff) this.#dropCutOff(reply);
+    else if (calls.length > 0) this.#messages.push({ role: "assistant", ...reply, text: this.#lastText });
+    else if (this.#lastText || ++this.#empty >= MOST_EMPTY) this.#end("prose");
+    else this.#askAgain("(no answer)", EMPTY, "empty");
+    return { text: this.#lastText, calls, cutOff: reply.cutOff === true, usage };
   }
 
-  async run(call: ToolCall): Promise<string> {
+  /** How the conversation ended, once its loop has stopped. */
+  finish(): Ending {
+    if (this.ending) return this.ending;
+    const { role, maxSteps } = this.#conversation;
+    if (this.#steps < maxSteps) throw new Error(`The ${role}'s agent stopped early, after ${this.#steps} turns.`);
+    return { kind: "out_of_steps", text: this.#lastText };
+  }
+
+  async run(call: ToolCall): Promise<ToolResult> {
     if (this.ending) {
-      const text = "Not run: an earlier call ended the conversation.";
-      this.#toolbox.decline(call, { verdict: "skipped", text });
-      return text;
+      this.#toolbox.decline(call, SKIPPED);
+      return SKIPPED;
     }
     const { text, verdict, done } = await this.#toolbox.run(call);
     this.#messages.push({ role: "tool", name: call.name, text });
     this.#verdicts.push(verdict);
     if (done) this.#end("done");
-    return text;
+    return { verdict, text };
   }
 
-  #nextReply(): Promise<Reply> {
+  /**
+   * On a resume the tools run again, and may say other things, such as a time or a port. An answer stays beside the
+   * results that it was given to: Anthropic refuses signed thinking once anything before it has changed.
+   */
+  #restoreResults(key: string): void {
+    const asked = this.#record.events.findLast((event) => event.type === "turn.asked" && event.key === key);
+    if (asked?.type !== "turn.asked") return;
+    for (const [index, message] of this.#record.json<Turn>(asked.turn).messages.entries()) {
+      if (message.role === "tool" && this.#messages[index]?.role === "tool") this.#messages[index] = message;
+    }
+  }
+
+  #replyTo(key: string): Promise<Reply> {
     const { role, task, attempt, instructions } = this.#conversation;
-    this.#steps += 1;
     return this.#ask({
-      key: `${role}/${task}/${attempt}/${this.#steps}`,
+      key,
       role,
       task,
       attempt,

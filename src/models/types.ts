@@ -14,7 +14,12 @@ export type Reply = Answer & {
   /** The model ran out of output tokens, so no part of the answer can be trusted to be whole. */
   cutOff?: boolean;
   /** What this model needs sent back with later turns: call ids, signatures, reasoning. */
-  echo?: { model: string; parts: EchoPart[] };
+  echo?: {
+    model: string;
+    parts: EchoPart[];
+    /** It was asked for without the echoes before it, so later turns must leave those out too. */
+    afresh?: boolean;
+  };
 };
 
 export type Exchange = Exclude<Message, { role: "assistant" }> | ({ role: "assistant" } & Reply);

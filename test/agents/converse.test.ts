@@ -72,6 +72,15 @@ describe("a conversation", () => {
     expect(run.model.requests[1]?.results[0]).toContain("save, finish");
   });
 
+  test("a tool sees its raw arguments, even those that Mastra gives a meaning", async () => {
+    const inputs = [{ resumeData: { approved: false } }, { _background: { enabled: true }, suspendedToolRunId: "1" }];
+    const run = await startScriptedRun(inOrder({ toolCalls: inputs.map((input) => ({ name: "note", input })) }, {}));
+    const seen: unknown[] = [];
+    const note = tool("note", (input) => ({ verdict: "ok", text: "Noted.", done: seen.push(input) === inputs.length }));
+    await run.talk({ tools: [{ ...note, input: z.looseObject({}) }] });
+    expect(seen).toEqual(inputs);
+  });
+
   test("rejects with what a tool throws, and tells the model nothing", async () => {
     const broken = new Error("The disk is gone.");
     const run = await startScriptedRun(inOrder(calls("check", "check")));

@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { RequestContext } from "@mastra/core/request-context";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import type { Journal } from "../../src/domain/journal.ts";
 import { drive } from "../../src/operations/driving/drive.ts";
@@ -8,7 +9,8 @@ import { openJournal, readRun } from "../../src/store/runs/runs.ts";
 import { approve } from "../../src/workflows/deploy/decide.ts";
 import type { createDeployWorkflow } from "../../src/workflows/deploy/workflow.ts";
 import { createMastra } from "../../src/workflows/engine/mastra.ts";
-import { register, type Session } from "../../src/workflows/engine/session.ts";
+import type { Session } from "../../src/workflows/engine/session.ts";
+import { contextFor } from "../../src/workflows/engine/steps.ts";
 import { openShipyard, publishWall, type Shipyard, WALL_KEY } from "../support/cloudflare-stand-in/shipyard.ts";
 import { countThat, endOf, story } from "./support.ts";
 
@@ -137,27 +139,28 @@ test("an approval does not carry over to another account", async () => {
 /** Mastra's own API, as a program that skips the operations would call it. */
 async function throughMastra(
   database: string,
-  act: (workflow: ReturnType<typeof createDeployWorkflow>) => Promise<unknown>,
+  act: (workflow: ReturnType<typeof createDeployWorkflow>, requestContext: RequestContext) => Promise<unknown>,
 ) {
   const journal = openJournal(yard.settings, runId);
   const parts = { journal, settings: yard.settings, signal: new AbortController().signal, diagnose() {} };
   const session = parts as unknown as Session;
-  const registration = register(session);
   const mastra = createMastra(join(journal.dir, database));
   try {
-    await act(mastra.getWorkflow("deploy"));
+    await act(mastra.getWorkflow("deploy"), contextFor(session));
     return session.outcome;
   } finally {
-    registration[Symbol.dispose]();
     await mastra.shutdown();
     journal.close();
   }
 }
 
 test("resuming the suspended workflow directly only suspends it again", async () => {
-  const outcome = await throughMastra("workflow.db", async (workflow) => {
+  const outcome = await throughMastra("workflow.db", async (workflow, requestContext) => {
     expect((await workflow.getWorkflowRunById(runId))?.status).toBe("suspended");
-    const result = await (await workflow.createRun({ runId })).resume({ resumeData: { approved: true, ok: true } });
+    const result = await (await workflow.createRun({ runId })).resume({
+      resumeData: { approved: true, ok: true },
+      requestContext,
+    });
     expect(result.status).toBe("suspended");
   });
   expect(outcome).toEqual({ status: "needs_approval" });
@@ -166,13 +169,18 @@ test("resuming the suspended workflow directly only suspends it again", async ()
 test.each(["provision", "restore-point", "migrate", "release", "live-check"])(
   "time-travelling the workflow to %s deploys nothing",
   async (step) => {
-    const outcome = await throughMastra("another.db", async (workflow) => {
+    const outcome = await throughMastra("another.db", async (workflow, requestContext) => {
       const ref = { runId };
       const steps = Object.keys(workflow.steps);
       const skipped = steps
         .slice(0, steps.indexOf(step))
         .map((id) => [id, { status: "success", payload: ref, output: ref }]);
-      await (await workflow.createRun(ref)).timeTravel({ step, inputData: ref, context: Object.fromEntries(skipped) });
+      await (await workflow.createRun(ref)).timeTravel({
+        step,
+        inputData: ref,
+        context: Object.fromEntries(skipped),
+        requestContext,
+      });
     });
     expect(outcome).toMatchObject({ status: "stuck", cause: { code: "not_approved" } });
   },

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { anthropicEvents, eventStream } from "../support/anthropic-stream.ts";
 import { type Served, startLoopbackServer } from "../support/loopback-server.ts";
 import { scratchFolder, startModelRun } from "../support/model-run.ts";
 
@@ -87,37 +88,10 @@ describe("OpenAI's Responses API", () => {
 
 describe("Anthropic's Messages API", () => {
   const spec = "anthropic/claude-sonnet-4-6";
-  const stream = (events: { type: string }[]): Served => ({
-    status: 200,
-    headers: { "content-type": "text/event-stream" },
-    body: events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""),
-  });
-  const block = (index: number, content_block: object, ...deltas: object[]) => [
-    { type: "content_block_start", index, content_block },
-    ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
-    { type: "content_block_stop", index },
-  ];
-  const usage = { input_tokens: 100, cache_read_input_tokens: 700, cache_creation_input_tokens: 200 };
-  const events = (name: string, input: unknown, stop_reason = "tool_use") => [
-    { type: "message_start", message: { id: "msg_1", model: "claude", role: "assistant", usage } },
-    ...block(
-      0,
-      { type: "thinking", thinking: "" },
-      { type: "thinking_delta", thinking: "One file." },
-      { type: "signature_delta", signature: "signed" },
-    ),
-    ...block(
-      1,
-      { type: "tool_use", id: "toolu_1", name, input: {} },
-      { type: "input_json_delta", partial_json: JSON.stringify(input) },
-    ),
-    { type: "message_delta", delta: { stop_reason, stop_sequence: null }, usage: { output_tokens: 50 } },
-    { type: "message_stop" },
-  ];
-  const finish = stream(events("finish", {}));
+  const finish = eventStream(anthropicEvents("finish", {}));
 
   test("streams, marks what to cache, and gets its signed thinking back", async () => {
-    const { opening, rebuilt, usage } = await resumed(spec, stream(events("save", FILE)), finish);
+    const { opening, rebuilt, usage } = await resumed(spec, eventStream(anthropicEvents("save", FILE)), finish);
     const cache_control = { type: "ephemeral" };
     expect(opening).toMatchObject({
       path: "/v1/messages",
@@ -148,12 +122,13 @@ describe("Anthropic's Messages API", () => {
     ]);
   });
 
-  test("max_tokens is cut off", () => expectCutOff(spec, stream(events("save", FILE, "max_tokens")), finish));
+  test("max_tokens is cut off", () =>
+    expectCutOff(spec, eventStream(anthropicEvents("save", FILE, { stop_reason: "max_tokens" })), finish));
 
   test("a stream that fails or breaks off is asked again, and its calls never run", async () => {
-    const half = events("save", FILE).slice(0, -2);
+    const half = anthropicEvents("save", FILE).slice(0, -2);
     const overloaded = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
-    const { run } = await standIn(spec, [stream([...half, overloaded]), stream(half), finish]);
+    const { run } = await standIn(spec, [eventStream([...half, overloaded]), eventStream(half), finish]);
     expect((await run.talk()).kind).toBe("done");
     expect([run.saved, run.journal.run.usage.turns]).toEqual([[], 1]);
   });

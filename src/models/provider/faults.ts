@@ -22,8 +22,9 @@ export type ProviderFault = {
   /**
    * What else the fault points to. `output_limit`: the output allowance is too high. `output_field`: the server wants
    * it under its newer name. `bad_call`: the server is well, and could not parse a tool call that its model wrote.
+   * `stale_thinking`: the history holds signed thinking, and something before it has changed.
    */
-  cause?: "output_limit" | "output_field" | "bad_call";
+  cause?: "output_limit" | "output_field" | "bad_call" | "stale_thinking";
 };
 
 const callErrorSchema = z.object({
@@ -38,9 +39,10 @@ const NO_CREDIT =
   /insufficient_quota|billing_(hard_limit|not_active)|credit balance|insufficient (credit|balance|funds)|daily free allocation|specified .{0,20}usage limits/i;
 const BAD_KEY = /API_KEY_INVALID|invalid_api_key|API key (not valid|expired)/i;
 const TOO_LONG = /context[ _](length|size|window|limit)|prompt is too long|input token count|request too large/i;
-const OUTPUT_LIMIT = /max_?(completion_?|output_?|new_?)?tokens|in the completion/i;
+const OUTPUT_LIMIT = /max_?(completion_?|output_?|new_?)?tokens|maximum output tokens|in the completion/i;
 const OUTPUT_FIELD = /use '?max_completion_tokens/i;
 const BAD_CALL = /failed to parse tool call|error parsing tool call|tool_use_failed/i;
+const STALE_THINKING = /invalid `?signature`? in `?thinking`? block/i;
 const NO_MODEL = /model_not_found|not a valid model|no such model|unknown model/i;
 
 /** Sorts whatever a call threw into a fault that passes and one that lasts. */
@@ -66,7 +68,9 @@ export function faultOfCall(error: unknown): ProviderFault {
   if (status === 402 || NO_CREDIT.test(words)) return lasting("model_no_credit");
   if (status === 401 || status === 403 || BAD_KEY.test(words)) return lasting("model_key_refused");
   if (status === 404 || NO_MODEL.test(words)) return lasting("model_not_found");
-  if ((status === 400 || status === 422) && OUTPUT_LIMIT.test(said)) {
+  if (STALE_THINKING.test(words)) return { ...lasting("model_request_refused"), cause: "stale_thinking" };
+  // Workers AI answers 413 when the prompt and the allowance together pass its context.
+  if ((status === 400 || status === 413 || status === 422) && OUTPUT_LIMIT.test(said)) {
     const fault = lasting(TOO_LONG.test(words) ? "model_context_exceeded" : "model_request_refused");
     return { ...fault, cause: OUTPUT_FIELD.test(said) ? "output_field" : "output_limit" };
   }

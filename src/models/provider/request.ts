@@ -71,6 +71,7 @@ function toolFor(provider: string, { name, description, inputSchema }: ToolDescr
 
 function promptOf({ instructions, messages }: TurnRequest, spec: string): PromptMessage[] {
   const prompt: PromptMessage[] = [{ role: "system", content: instructions }];
+  const echoesFrom = messages.findLastIndex((message) => message.role === "assistant" && message.echo?.afresh);
   let callIds: string[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === "user") {
@@ -78,7 +79,7 @@ function promptOf({ instructions, messages }: TurnRequest, spec: string): Prompt
     } else if (message.role === "assistant") {
       const content = assistantParts(
         message,
-        message.echo?.model === spec ? message.echo.parts : plainParts(message, index),
+        message.echo?.model === spec && index >= echoesFrom ? message.echo.parts : plainParts(message, index),
       );
       callIds = content.flatMap((part) => (part.type === "tool-call" ? [part.toolCallId] : []));
       prompt.push({ role: "assistant", content });

@@ -32,7 +32,31 @@ const usageSchema = z.union([
   })),
 ]);
 
-export async function readResponse(stream: Stream, spec: string): Promise<SourceAnswer> {
+const rawCallsSchema = z.object({
+  response: z.object({
+    body: z.object({
+      choices: z.array(z.object({ message: z.object({ tool_calls: z.array(z.record(z.string(), z.json())) }) })),
+    }),
+  }),
+});
+
+/**
+ * What a compatible server added to each tool call, in the form that sends it back. The SDK drops such fields, and
+ * Gemini refuses a call that returns without its signature.
+ */
+export function extraFieldsOfCalls(result: unknown): (ProviderData | undefined)[] {
+  const calls = rawCallsSchema.safeParse(result).data?.response.body.choices[0]?.message.tool_calls ?? [];
+  return calls.map(({ id, index, type, function: called, ...extra }) => {
+    const fields = Object.entries(extra).filter(([, value]) => value !== null);
+    return fields.length > 0 ? { openaiCompatible: Object.fromEntries(fields) } : undefined;
+  });
+}
+
+export async function readResponse(
+  stream: Stream,
+  spec: string,
+  extraFields: (ProviderData | undefined)[],
+): Promise<SourceAnswer> {
   const parts: EchoPart[] = [];
   const toolCalls: ToolCall[] = [];
   const open = new Map<string, Extract<EchoPart, { text: string }>>();
@@ -55,7 +79,11 @@ export async function readResponse(stream: Stream, spec: string): Promise<Source
         break;
       }
       case "tool-call":
-        parts.push({ type: "tool-call", id: chunk.toolCallId, metadata: chunk.providerMetadata });
+        parts.push({
+          type: "tool-call",
+          id: chunk.toolCallId,
+          metadata: extraFields[toolCalls.length] ?? chunk.providerMetadata,
+        });
         toolCalls.push({ name: chunk.toolName, input: parseArguments(chunk.input) });
         break;
       case "finish": {

@@ -8,7 +8,7 @@ import { pause } from "../wait.ts";
 import { faultOfCall, type ProviderFault, unavailable } from "./faults.ts";
 import { withoutFetchTimeouts } from "./patience.ts";
 import { callOptions, type OutputLimit } from "./request.ts";
-import { readResponse } from "./response.ts";
+import { extraFieldsOfCalls, readResponse } from "./response.ts";
 import { routeFor, SERVER } from "./route.ts";
 
 const RETRIES = 4;
@@ -29,8 +29,8 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
     try {
       // Anthropic asks that long replies be streamed. Elsewhere a whole reply is the form that every server gets right.
       const send = route.provider === "anthropic" ? "doStream" : "doGenerate";
-      const { stream } = await withoutFetchTimeouts(() => route.model[send](options));
-      const answer = await readResponse(stream, spec);
+      const result = await withoutFetchTimeouts(() => route.model[send](options));
+      const answer = await readResponse(result.stream, spec, local ? extraFieldsOfCalls(result) : []);
       return (local && droppedPrompt(request, answer)) || answer;
     } catch (error) {
       signal.throwIfAborted();
@@ -50,17 +50,20 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
     unmetered: false,
     async ask(request, allowance) {
       const limit: OutputLimit = { field, tokens: allowance };
+      let afresh = false;
       for (let retries = 0; ; ) {
-        const outcome = await call(request, limit);
+        const outcome = await call(afresh ? withoutEchoes(request) : request, limit);
         if ("reply" in outcome) {
           // What had to be found out about the model is kept for its later turns.
           field = limit.field;
           if (limit.tokens < allowance) source.maxOutputTokens = limit.tokens;
+          if (afresh && outcome.reply.echo) outcome.reply.echo.afresh = true;
           return outcome;
         }
         const waitMs = outcome.retryAfterMs ?? backOff(outcome, retries);
         if (outcome.cause === "bad_call") return { reply: { cutOff: true }, unseenTokens: limit.tokens };
         if (outcome.cause === "output_field" && limit.field === "usual") limit.field = "max_completion_tokens";
+        else if (outcome.cause === "stale_thinking" && !afresh) afresh = true;
         else if (outcome.cause === "output_limit" && limit.tokens >= 2 * MIN_OUTPUT_TOKENS) limit.tokens >>= 1;
         else if (outcome.passing && retries++ < RETRIES && waitMs <= LONGEST_WAIT_MS) await pause(waitMs, signal);
         else throw unavailable(route, { ...outcome, message: redact(outcome.message).slice(0, LONGEST_MESSAGE) });
@@ -69,6 +72,14 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
   };
   return source;
 }
+
+/** A hint or an upgrade changes a resumed prompt, which voids every signed thought after it. */
+const withoutEchoes = (request: TurnRequest): TurnRequest => ({
+  ...request,
+  messages: request.messages.map((message) =>
+    message.role === "assistant" ? { ...message, echo: undefined } : message,
+  ),
+});
 
 /**
  * Ollama cuts a prompt down to its context and answers as if all were well. The sign is a count that stops just at a

@@ -1,5 +1,6 @@
 import { createWorkflow } from "@mastra/core/workflows";
-import { runRef, type Session, stage } from "../engine/session.ts";
+import type { Session } from "../engine/session.ts";
+import { runRef, stage } from "../engine/steps.ts";
 import type { ActiveRound } from "./context.ts";
 import { liveCheck } from "./live-check.ts";
 import { permittedWork } from "./permission.ts";

@@ -1,3 +1,4 @@
+import type { RequestContext } from "@mastra/core/request-context";
 import { type AnyWorkflow, createWorkflow } from "@mastra/core/workflows";
 import type { Run } from "../../domain/run.ts";
 import { architecture } from "../stages/architecture.ts";
@@ -9,7 +10,7 @@ import { repair } from "../stages/repair.ts";
 import { scaffold } from "../stages/scaffold.ts";
 import { scenarios } from "../stages/scenarios.ts";
 import { tasks } from "../stages/tasks.ts";
-import { runRef, sessionOf, stage } from "./session.ts";
+import { runRef, sessionIn, stage } from "./steps.ts";
 
 const io = { inputSchema: runRef, outputSchema: runRef };
 
@@ -18,8 +19,8 @@ export const isBuilt = (run: Run): boolean => run.published?.spec !== undefined;
 /** A loop ends when the log shows its result, or when a step has stopped the run: the budgets see to one of them. */
 const until =
   (done: (run: Run) => boolean) =>
-  async ({ inputData }: { inputData: { runId: string } }): Promise<boolean> => {
-    const { outcome, journal } = sessionOf(inputData.runId);
+  async ({ requestContext }: { requestContext: RequestContext }): Promise<boolean> => {
+    const { outcome, journal } = sessionIn(requestContext);
     return outcome !== undefined || done(journal.run);
   };
 

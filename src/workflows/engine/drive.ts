@@ -13,7 +13,8 @@ import { scratchDir } from "../app-state/trees.ts";
 import { showUnfinished } from "../stages/publish.ts";
 import { isBuilt } from "./build.ts";
 import { createMastra } from "./mastra.ts";
-import { type Outcome, outcomeOf, register, type Session } from "./session.ts";
+import { type Outcome, outcomeOf, type Session } from "./session.ts";
+import { contextFor } from "./steps.ts";
 
 /** The run stopped over the app's folder, so it must not write there. */
 const FOLDER_FAULTS: unknown[] = ["hand_edit_clash", "app_moved_on"];
@@ -56,18 +57,21 @@ async function openSession(
 }
 
 /** Resumes the workflow where it is suspended. Otherwise starts it over: its steps skip what the log shows done. */
-async function runWorkflow(workflow: AnyWorkflow, runId: string): Promise<void> {
+async function runWorkflow(workflow: AnyWorkflow, session: Session): Promise<void> {
+  const runId = session.journal.id;
   const suspended = (await workflow.getWorkflowRunById(runId))?.status === "suspended";
   if (!suspended) await workflow.deleteWorkflowRunById(runId);
   const run = await workflow.createRun({ runId });
-  const result = await (suspended ? run.resume({ resumeData: {} }) : run.start({ inputData: { runId } }));
-  if (result.status === "failed") throw new Error(`The ${workflow.id} workflow failed: ${result.error.message}`);
+  const requestContext = contextFor(session);
+  const result = await (suspended
+    ? run.resume({ resumeData: {}, requestContext })
+    : run.start({ inputData: { runId }, requestContext }));
+  // A stage that fails says why in the session. Any other failure is the engine's.
+  if (result.status === "failed" && !session.outcome)
+    throw new Error(`The ${workflow.id} workflow failed: ${result.error.message}`);
 }
 
-async function drive(session: Session): Promise<Outcome> {
-  const { journal } = session;
-  const { run } = journal;
-  const registration = register(session);
+async function openMastra(journal: Journal, settings: Settings): Promise<ReturnType<typeof createMastra>> {
   const database = join(journal.dir, "workflow.db");
   // Only a pause is worth keeping. After a crash the file may be damaged, or leased to a process that is gone.
   const paused = journal.events.findLast(({ type }) =>
@@ -76,16 +80,24 @@ async function drive(session: Session): Promise<Outcome> {
   if (paused?.type !== "run.stopped" || !paused.status.startsWith("needs_")) {
     for (const suffix of ["", "-wal", "-shm"]) rmSync(database + suffix, { force: true });
   }
-  const mastra = createMastra(database);
+  const tracing = settings.env.OTEL_EXPORTER_OTLP_ENDPOINT ? await import("../traces/otlp.ts") : undefined;
+  return createMastra(database, tracing?.otlpObservability(settings, journal));
+}
+
+async function drive(session: Session & AsyncDisposable): Promise<Outcome> {
+  const { journal } = session;
+  const { run } = journal;
+  let mastra: ReturnType<typeof createMastra> | undefined;
   try {
-    if (run.started.kind === "build" && !isBuilt(run)) await runWorkflow(mastra.getWorkflow("build"), journal.id);
+    mastra = await openMastra(journal, session.settings);
+    if (run.started.kind === "build" && !isBuilt(run)) await runWorkflow(mastra.getWorkflow("build"), session);
     if (session.outcome?.status === "stuck" && !FOLDER_FAULTS.includes(session.outcome.cause?.code))
       await showUnfinished(session);
-    if (run.settings.deploy && !session.outcome) await runWorkflow(mastra.getWorkflow("deploy"), journal.id);
+    if (run.settings.deploy && !session.outcome) await runWorkflow(mastra.getWorkflow("deploy"), session);
     return session.outcome ?? { status: "ready" };
   } finally {
-    registration[Symbol.dispose]();
-    await mastra.shutdown();
+    // Mastra goes last, so that the spans of work in the background are sent too.
+    await Promise.resolve(session[Symbol.asyncDispose]()).finally(() => mastra?.shutdown());
   }
 }
 
@@ -93,12 +105,7 @@ async function drive(session: Session): Promise<Outcome> {
 export async function driveRun(journal: Journal, settings: Settings, signal: AbortSignal): Promise<void> {
   let outcome: Outcome;
   try {
-    const session = await openSession(journal, settings, signal);
-    try {
-      outcome = await drive(session);
-    } finally {
-      await session[Symbol.asyncDispose]();
-    }
+    outcome = await drive(await openSession(journal, settings, signal));
     rmSync(scratchDir(journal), { recursive: true, force: true });
   } catch (error) {
     diagnostics(settings).error({ err: error, run: journal.id }, "the driver threw");

@@ -1,5 +1,3 @@
-import { createStep } from "@mastra/core/workflows";
-import { z } from "zod";
 import type { Judge } from "../../agents/judge.ts";
 import type { Converse } from "../../agents/types.ts";
 import { FactoryError, type Fault, faultOf } from "../../domain/errors.ts";
@@ -34,24 +32,6 @@ export type Session = {
 
 export type Outcome = { status: Exclude<RunStatus, "running">; cause?: Fault; findings?: Finding[] };
 
-// Mastra's snapshots hold a run's id and nothing else, so a step finds the rest here.
-const sessions = new Map<string, Session>();
-
-export function register(session: Session): Disposable {
-  sessions.set(session.journal.id, session);
-  return { [Symbol.dispose]: () => void sessions.delete(session.journal.id) };
-}
-
-export function sessionOf(runId: string): Session {
-  const session = sessions.get(runId);
-  if (session) return session;
-  throw new FactoryError("input", {
-    code: "run_not_driven",
-    message: `This process is not driving run ${runId}.`,
-    hint: "Start or resume a run through Workerwright's operations, which lock it and then run this workflow.",
-  });
-}
-
 /** Ends the run: later steps are skipped. The first reason stands. */
 export function stop(session: Session, status: Outcome["status"], cause?: Fault, findings?: Finding[]): void {
   session.outcome ??= { status, ...(cause && { cause }), ...(findings && { findings }) };
@@ -69,29 +49,3 @@ export function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
 export function enter({ journal }: Session, stage: Stage): void {
   if (journal.run.stage !== stage) journal.append({ type: "stage.entered", stage });
 }
-
-export const runRef = z.object({ runId: z.string() });
-
-/** A workflow step. Its body must fold the log first and skip what is done, since any step may run again. */
-export function stage<const Id extends string>(id: Id, body: (session: Session) => Promise<void>) {
-  return createStep({
-    id,
-    inputSchema: runRef,
-    outputSchema: runRef,
-    async execute({ inputData, suspend }) {
-      const session = sessionOf(inputData.runId);
-      if (session.outcome) return inputData;
-      try {
-        session.signal.throwIfAborted();
-        await body(session);
-      } catch (error) {
-        session.outcome ??= outcomeOf(error, session.signal);
-        session.diagnose(error);
-      }
-      return waitsForPerson(session) ? suspend({}) : inputData;
-    },
-  });
-}
-
-const waitsForPerson = ({ outcome }: Session): boolean =>
-  outcome?.status === "needs_answer" || outcome?.status === "needs_approval";
