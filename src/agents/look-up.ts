@@ -4,6 +4,8 @@ import { jsonLines } from "./prompts/sections.ts";
 import { type AgentTool, agentTool, type ToolResult } from "./types.ts";
 
 const MOST_IDS = 20;
+/** A loop of a few lines can yield a scenario that is longer than a whole prompt. */
+const MOST_CHARACTERS = 40_000;
 
 function itemsNamed({ vision, plan, blueprint, scenarios }: AppSpec, name: string): unknown[] {
   const { routes, pages, triggers, tables, bindings, files } = blueprint;
@@ -23,6 +25,8 @@ export const lookUpTool = (spec: AppSpec | undefined, refusal?: () => ToolResult
     run({ ids }) {
       if (!spec) return { verdict: "ok", text: "The message leaves nothing out." };
       const found = ids.map((id) => jsonLines(itemsNamed(spec, id)) || `Nothing has the id ${JSON.stringify(id)}.`);
-      return refusal?.() ?? { verdict: "ok", text: found.join("\n") };
+      const text = found.join("\n");
+      const cut = text.length > MOST_CHARACTERS ? "\nThe rest is cut. Ask again for any id that is missing." : "";
+      return refusal?.() ?? { verdict: "ok", text: text.slice(0, MOST_CHARACTERS) + cut };
     },
   });

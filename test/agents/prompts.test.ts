@@ -48,6 +48,12 @@ describe("a builder", () => {
     expect(text).toBe(`${jsonLines([pin])}\nNothing has the id "constructor".`);
   });
 
+  test("is given no more of a long scenario than it can read", async () => {
+    const long = { ...scenarios[0], id: "long", steps: Array(500).fill({ http: `GET /${"x".repeat(300)}` }) };
+    const { text } = await lookUpTool({ ...spec, scenarios: [long] }).run({ ids: ["long"] });
+    expect(text).toMatch(/^.{40000}\nThe rest is cut/);
+  });
+
   test.each([
     { name: "a helper", owns: "src/rows.js", code: { "src/count.js": 'import "./rows.js";' }, routes: ["count"] },
     { name: "a file that nothing uses yet", owns: "src/rows.js", code: {}, routes: ["pin", "list", "count"] },

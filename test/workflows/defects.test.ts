@@ -5,7 +5,7 @@ import { lookOf } from "../../src/surfaces/cli/render/look.ts";
 import { renderReport } from "../../src/surfaces/cli/render/report.ts";
 import { marks } from "../support/scripted-judge.ts";
 import { call, type Script } from "../support/scripted-model.ts";
-import { endOf, handIn, type Lines, openWorkshop, reviewOf, scriptedTeam } from "../support/scripted-team.ts";
+import { endOf, eventsOf, handIn, type Lines, openWorkshop, reviewOf, scriptedTeam } from "../support/scripted-team.ts";
 import { wallFiles, wallPlan } from "../support/wall-app.ts";
 
 const serious: Defect = { text: "A message of spaces is pinned.", serious: true };
@@ -47,6 +47,27 @@ test.each<{ name: string; named: Defect[]; lines: Lines; summary: string; status
   const record = await shop.build({ planOnly: true });
   expect([endOf(record), record.run.plan?.summary]).toEqual(["planned", summary]);
   expect(runReport(record, shop.settings).defects.map(({ status }) => status)).toEqual(statuses);
+});
+
+test("a blueprint's mend finds the architect's first prompt in the cache", async () => {
+  const abort = new AbortController();
+  const cancel = () => {
+    abort.abort("cancelled");
+    return { text: "" };
+  };
+  const declined = call("decline", { reason: "The vision allows it." });
+  const shop = await openWorkshop(
+    scriptedTeam({
+      "judge:blueprint": passing({ defects: [serious] }),
+      "blueprint.mend-1/1/1": declined,
+      scenarios: cancel,
+    }),
+  );
+  const record = await shop.build({}, abort.signal);
+  const first = eventsOf(record, "turn.asked").find(({ role }) => role === "architect");
+  const architect = runReport(record, shop.settings).characters.byRole.find(({ role }) => role === "architect");
+  expect(shop.asked("architect/blueprint.mend-1/1/1")?.prompt).toContain("none of the defects is real");
+  expect(architect?.cacheable).toBeGreaterThan((first?.chars ?? Infinity) * 0.95);
 });
 
 test("a task's mend outlives an outage and ships, one that breaks the app does not, and the report lists the rest", async () => {

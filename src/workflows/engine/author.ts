@@ -35,7 +35,7 @@ export type Commission<Value> = {
   rubric?: { name: Parameters<Judge["grade"]>[0]["rubric"]; context: string; work(value: NoInfer<Value>): string };
   /** For reading what the prompt only outlines. */
   readers?: AgentTool[];
-  /** Offers the author a way to refuse the commission. It is the `decline` tool's description. */
+  /** Offers the author a way to refuse the commission. It says what the `decline` tool does here. */
   decline?: string;
 };
 
@@ -43,6 +43,9 @@ export type Authored<Value> =
   { kind: "accepted"; value: Value } | { kind: "declined"; reason: string } | { kind: "parked" };
 
 const LAST_WORDS = 600;
+
+/** The same for every job: a tool that differs would keep a mend from finding its prompt in a provider's cache. */
+const DECLINE = "Hand in nothing, and say why. The message says what that does here.";
 
 type Ended = EventOf<"attempt.ended">;
 type Verdict = Pick<Ended, "outcome" | "findings" | "blocker">;
@@ -135,6 +138,7 @@ function promptFor<Value>(
   const shown = commission.draftInPrompt ? partBetween(commission.draft, draft, keys) : draft;
   return prompt(
     commission.prompt,
+    section("What decline is for", commission.decline),
     section(commission.draftInPrompt ? "What you have sent so far" : "Your draft so far", show(shown)),
     section("Why it was not accepted. Send only what must change", last && describeSome(last.findings)),
     section("Hints from the app's author", bullets(hints)),
@@ -183,7 +187,7 @@ function deskFor<Value>(
       declined = reason;
       return { verdict: "ok", text: "Passed on.", done: true };
     };
-    gated.tools.push(agentTool({ name: "decline", description: decline, input, run }));
+    gated.tools.push(agentTool({ name: "decline", description: DECLINE, input, run }));
   }
   return gated;
 }
