@@ -154,12 +154,15 @@ test.each([
 
 test("a builder's listing holds its scenarios and their helpers, and nothing of a hidden one", async () => {
   const loop = `for (const id of ["shown-row", "secret-row"]) scenario(id, "A row", "R1", () => settle());`;
-  const suite = await suiteOf({ ...wallSources, "rows.js": loop });
-  const hidden = ["counts", "secret-row"];
-  const wanted = suite.scenarios.filter(({ id }) => ["newest-first", "shown-row"].includes(id));
+  const table = `const bodies = { 'shown-key': () => settle(), 'secret-key': () => restart() };
+    scenario('shown-key', 'A key', 'R1', bodies['shown-key']);
+    scenario('secret-key', 'A key', 'R1', bodies['secret-key']);`;
+  const suite = await suiteOf({ ...wallSources, "rows.js": loop, "keys.js": table });
+  const hidden = ["counts", "secret-row", "secret-key"];
+  const wanted = suite.scenarios.filter(({ id }) => ["newest-first", "shown-row", "shown-key"].includes(id));
   const listing = scenarioListing(suite, wanted, hidden);
   for (const part of ["pin(text)", "const keeper", '{"id":"shown-row"']) expect(listing).toContain(part);
-  expect(listing).not.toMatch(/count|secret-row|zebra/);
+  expect(listing).not.toMatch(/count|secret-|zebra/);
   expect(wholeSuite(suite)).toMatch(/helpers.js.*newest-first \(R2\) 3\/3/s);
 });
 

@@ -78,7 +78,7 @@ export const disputePrompt = (
     adriftSection(suite.adrift.filter((id) => disputed.some((scenario) => scenario.id === id))),
     section(
       "Your job",
-      "Rule from the vision and the blueprint, not from what the code does. If a scenario asks for something that they do not, or has a mistake of its own, correct it, no weaker than it must be: with edits where it is in a file, and in the helper if the mistake is there. Correct the same mistake in the others in question. If the scenarios are right, call decline and tell the builder why.",
+      "Rule from the vision and the blueprint, not from what the code does. If a scenario asks for something that they do not, or has a mistake of its own, correct it, no weaker than it must be: with edits where it is in a file, and in the helper if the mistake is there. Correct the same mistake in the others in question. If the scenarios are right, call decline and tell the builder why, with no word of the other scenarios in these files: some are hidden from it.",
     ),
   );
 

@@ -5,6 +5,8 @@ import { Statements } from "./statements.ts";
 /** `data` are the scenarios that `source` does not show. */
 export type Excerpt = { source: string; data: Scenario[] };
 
+const quotes = (text: string, id: string): boolean => [...`"'\``].some((mark) => text.includes(mark + id + mark));
+
 /**
  * The statements that write the wanted scenarios, with the helpers that they use and nothing else. Where one of those
  * also writes a secret scenario, as a loop may, the wanted one is given as data.
@@ -19,7 +21,7 @@ export function excerptOf(suite: WrittenSuite, wanted: readonly Scenario[], secr
   const parts = wanted.map((scenario) => {
     const origin = isTraceable ? suite.origins.get(scenario.id) : undefined;
     const behind = origin ? statements.behind(origin) : [];
-    const tells = behind.some((one) => telling.has(one) || secret.some((id) => one.text.includes(`"${id}"`)));
+    const tells = behind.some((one) => telling.has(one) || secret.some((id) => quotes(one.text, id)));
     return { scenario, shown: tells ? [] : behind };
   });
   const shown = new Set(parts.flatMap((part) => part.shown));
