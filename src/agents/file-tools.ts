@@ -4,6 +4,7 @@ import { z } from "zod";
 import { describeFindings, type Finding } from "../domain/finding.ts";
 import type { Journal } from "../domain/journal.ts";
 import type { AppSpec } from "../domain/spec.ts";
+import { isVendored, listedPaths } from "../rules/code/vendored.ts";
 import {
   type Grant,
   judgeOwnership,
@@ -59,7 +60,12 @@ export function createFileTools(options: FileToolOptions): FileTools {
     return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : undefined;
   }
 
-  const readable: Readable = { paths: () => visibleFiles(dir), textOf: contentOf };
+  const listed = [...owns, ...listedPaths(options.spec?.blueprint)];
+  function shownOf(path: string): string | undefined {
+    const text = contentOf(path);
+    return text !== undefined && isVendored(path, text, listed) ? "(A library. Its code is not shown.)" : text;
+  }
+  const readable: Readable = { paths: () => visibleFiles(dir), textOf: shownOf };
 
   function spendingRead<Result>(result: Result): Result {
     if (grant) grant.readsLeft -= 1;

@@ -27,13 +27,7 @@ const ENGINEER_NOTES: Record<string, Need> = {
 
 /** What a role must know of the platform and the scaffold. Empty for roles that build nothing. */
 export function platformNotes(role: Role, blueprint?: Blueprint): string {
-  return noteNames(role, blueprint)
-    .map((name) =>
-      readFileSync(packagePath("notes", `${name}.md`), "utf8")
-        .replaceAll("\r\n", "\n")
-        .trim(),
-    )
-    .join("\n\n");
+  return noteNames(role, blueprint).map(readNote).join("\n\n");
 }
 
 function noteNames(role: Role, blueprint: Blueprint | undefined): string[] {
@@ -42,3 +36,8 @@ function noteNames(role: Role, blueprint: Blueprint | undefined): string[] {
   if (role !== "engineer") return [];
   return Object.entries(ENGINEER_NOTES).flatMap(([name, needed]) => (!blueprint || needed(blueprint) ? [name] : []));
 }
+
+export const readNote = (name: string): string =>
+  readFileSync(packagePath("notes", `${name}.md`), "utf8")
+    .replaceAll("\r\n", "\n")
+    .trim();

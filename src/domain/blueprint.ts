@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { bindingSchema } from "./binding.ts";
+import { librarySchema } from "./catalogue.ts";
 import { envNameSchema, exportRefSchema as exportRef, slugSchema } from "./ids.ts";
+import { KIT_PARTS } from "./kit.ts";
 
 const text = z.string().trim().min(1);
 const status = z.number().int().min(101).max(599);
@@ -121,6 +123,8 @@ export const blueprintSchema = z.strictObject({
   middleware: exportRef.optional(),
   notFound: exportRef.optional(),
   onError: exportRef.optional(),
+  kit: z.array(z.enum(KIT_PARTS)).optional(),
+  libraries: z.array(librarySchema).optional(),
   files: z.array(fileSchema).min(1),
 });
 

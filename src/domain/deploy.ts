@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PROVISIONED_KINDS } from "./binding.ts";
+import { shippedLibrarySchema } from "./catalogue.ts";
 import type { BlobRef, EventOf, RunEvent } from "./events.ts";
 
 export const DEPLOY_ENVS = ["staging", "production"] as const;
@@ -37,6 +38,7 @@ export const deployPlanSchema = z.object({
   migrations: z.array(z.string()).describe("The D1 migrations that are not applied yet"),
   classMigrations: z.array(z.string()).describe("Tags of the Durable Object migrations that are not applied yet"),
   missingSecrets: z.array(z.object({ name: z.string(), purpose: z.string(), optional: z.boolean() })),
+  libraries: z.array(shippedLibrarySchema).optional().describe("The vendored code that ships"),
   workersDev: z.boolean(),
   routes: z.array(addressSchema).describe("Routes and custom domains to publish. When empty, none is touched"),
   live: z

@@ -98,6 +98,8 @@ export type EventBody =
       previous?: BlobRef<"AppSpec">;
       mode?: RunMode;
       estimate?: Estimate;
+      /** The owner's files that came with the request, by their paths in the app. */
+      files?: Tree;
     }
   | {
       type: "folder.read";

@@ -5,6 +5,7 @@ import { demoOperations } from "./demo/operations.ts";
 import { deployOperations } from "./deploy/operations.ts";
 import { doctorOperations } from "./doctor/operations.ts";
 import { evalOperations } from "./evals/operations.ts";
+import { libraryOperations } from "./libraries/operations.ts";
 import { dashboardOperations } from "./runs/dashboard.ts";
 import { readingOperations } from "./runs/reading.ts";
 import { relayOperations } from "./runs/relay.ts";
@@ -18,6 +19,7 @@ export const operations = {
   ...readingOperations,
   ...relayOperations,
   ...appOperations,
+  ...libraryOperations,
   ...sandboxOperations,
   ...sandboxStateOperations,
   ...deployOperations,

@@ -13,9 +13,11 @@ import { isFactoryFile, isPlaceholder, PLACEHOLDER_MARKER } from "../rules/code/
 import { exportedNames } from "../rules/code/imports.ts";
 import { lintMigration } from "../rules/code/migration-lint.ts";
 import { isHtmlFile, isScriptFile } from "../rules/code/syntax.ts";
+import { isVendored, listedPaths } from "../rules/code/vendored.ts";
 import { readFolder } from "../store/files/trees.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
 import { type Compilation, compile } from "./compile/compile.ts";
+import { outlineLibraries } from "./compile/vendored.ts";
 
 export type StaticScope = { files: string[] } | "all";
 
@@ -27,15 +29,19 @@ export async function staticChecks(
   onCommand?: CommandListener,
 ): Promise<Finding[]> {
   const decoder = new TextDecoder();
-  const files: Files = Object.fromEntries(
+  const everything: Files = Object.fromEntries(
     Object.entries(readFolder(dir)).map(([path, bytes]) => [path, decoder.decode(bytes)]),
   );
+  const listed = listedPaths(blueprint);
+  const libraries = pick(everything, (path) => isVendored(path, everything[path] ?? "", listed));
+  const files = pick(everything, (path) => !(path in libraries));
   const due = scope === "all" ? ["src/index.js", ...blueprint.files.map(({ path }) => path)] : scope.files;
   const inScope = (path = ""): boolean => scope === "all" || due.includes(path);
 
-  const sides = [workerSide(files, blueprint), browserSide(files)].filter((side) =>
-    Object.keys(side.files).some(inScope),
-  );
+  const sides = [
+    withLibraries(workerSide(files, blueprint), libraries),
+    withLibraries(browserSide(files), libraries),
+  ].filter((side) => Object.keys(side.files).some(inScope));
   const compiled = (await Promise.all(sides.map((side) => compile(side, onCommand)))).flat();
   const findings = [
     ...["src", "public", "migrations"].flatMap((folder) => linksUnder(dir, folder)),
@@ -54,6 +60,12 @@ export async function staticChecks(
 
 const pick = (files: Files, wanted: (path: string) => boolean): Files =>
   Object.fromEntries(Object.entries(files).filter(([path]) => wanted(path)));
+
+function withLibraries(compilation: Compilation, libraries: Files): Compilation {
+  const folder = compilation.side === "worker" ? "src/" : "public/";
+  const { declarations, globals } = outlineLibraries(pick(libraries, (path) => path.startsWith(folder)));
+  return { ...compilation, declarations: { ...compilation.declarations, ...declarations }, globals };
+}
 
 function workerSide(files: Files, blueprint: Blueprint): Compilation {
   const listed = ["ASSETS", ...[...blueprint.bindings, ...blueprint.secrets].map(({ name }) => name)];

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { nextClassMigrations } from "../../src/cloudflare/scaffold/class-migrations.ts";
 import { factoryFiles } from "../../src/cloudflare/scaffold/scaffold.ts";
+import { suppliesFor } from "../../src/cloudflare/supplies/supplies.ts";
 import type { AppSpec, Files } from "../../src/domain/spec.ts";
 import type { CheckScope, Subject } from "../../src/proof/types.ts";
 import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
 import { choirSpec } from "./choir-spec.ts";
+import { NOTEBOOK_SCHEMA, notebookSpec } from "./notebook-spec.ts";
 import { raffleSpec } from "./raffle-spec.ts";
 import { shedSpec } from "./shed-spec.ts";
 
@@ -29,7 +31,12 @@ function subjectOf(folder: string, base: AppSpec, { edits = [], files = {}, spec
   const classMigrations = nextClassMigrations([], blueprint);
   const dir = mkdtempSync(join(tmpdir(), "workerwright-test-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  writeFiles(dir, { ...factoryFiles({ app, summary: plan.summary, blueprint, classMigrations }), ...own, ...files });
+  writeFiles(dir, {
+    ...factoryFiles({ app, summary: plan.summary, blueprint, classMigrations }),
+    ...suppliesFor(blueprint).files,
+    ...own,
+    ...files,
+  });
   return { dir, spec: { ...base, ...spec, classMigrations }, seed: "test-seed" };
 }
 
@@ -38,6 +45,12 @@ export const shedApp = (changes?: Changes): Subject => subjectOf("shed-app", she
 export const raffleApp = (changes?: Changes): Subject => subjectOf("raffle-app", raffleSpec, changes);
 
 export const choirApp = (changes?: Changes): Subject => subjectOf("choir-app", choirSpec, changes);
+
+export const notebookApp = (changes?: Changes): Subject =>
+  subjectOf("notebook-app", notebookSpec, {
+    ...changes,
+    files: { "migrations/0001_api.sql": NOTEBOOK_SCHEMA, ...changes?.files },
+  });
 
 /** Everything but the static checks, which have their own tests. */
 export const scopeOf = ({ spec }: Subject, narrowed: Partial<CheckScope> = {}): CheckScope => ({

@@ -35,7 +35,13 @@ export const secretField = (name, { purpose, optional }) =>
     help: purpose,
   });
 
-function target({ env, account, worker, url, routes, live, returnTo, commit, resources, migrations, classMigrations }) {
+const UNKNOWN_CONTENTS = { hand: "put there by hand", edited: "edited by hand" };
+
+const libraryLine = ({ path, from, packages }) =>
+  `${path}: ${UNKNOWN_CONTENTS[from] ?? packages.map(({ name, version }) => `${name} ${version}`).join(", ")}`;
+
+function target({ env, account, worker, url, routes, live, returnTo, commit, resources, ...plan }) {
+  const { migrations, classMigrations, libraries } = plan;
   const liveNow = live?.commit ? ["Commit ", short(live.commit)] : live && `Version ${live.version}`;
   const pending = [...migrations, ...classMigrations.map((tag) => `Durable Objects: ${tag}`)];
   const resourceRow = ({ kind, name, action }) =>
@@ -54,6 +60,7 @@ function target({ env, account, worker, url, routes, live, returnTo, commit, res
       ["Live now", liveNow ?? "Nothing: this is the first deploy"],
       [returnTo ? "Back to" : "Ships", ["Commit ", short(commit)]],
       ["Migrations", pending.join("\n") || "None pending"],
+      ...(libraries ? [["Libraries", libraries.map(libraryLine).join("\n")]] : []),
     ]),
     resources.length > 0 &&
       h("div.requirement.stack.tight", h("h3.label", "Resources"), h("ul.stack.tight", resources.map(resourceRow))),

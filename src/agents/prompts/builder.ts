@@ -38,6 +38,8 @@ export type Briefing = {
   /** The task's files as they stand, and the other code that it may build on. */
   own: Files;
   neighbours: Files;
+  /** Sections that name the owner's files and libraries. */
+  supplied?: string;
   handLines: Record<string, string[]>;
   /** Every scenario that is due, and those of them that are this task's to make pass. */
   due: readonly Scenario[];
@@ -49,7 +51,10 @@ export type Briefing = {
   hints: readonly string[];
 };
 
-type Assigned = Pick<Briefing, "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours">;
+type Assigned = Pick<
+  Briefing,
+  "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours" | "supplied"
+>;
 
 const isShort = ({ text, specs }: Vision): boolean =>
   specs.reduce((sum, spec) => sum + spec.text.length, text.length) <= WHOLE_VISION_CHARACTERS;
@@ -64,6 +69,7 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
     sharedSections(shared, { storage: role === "engineer" }),
     isShort(vision) ? "" : section("What the vision says of this task", sentenceList(cited)),
     blueprintDetails(blueprint, concernsOf(blueprint, owns, { ...neighbours, ...own })),
+    briefing.supplied ?? "",
     section(`The task: ${task}`, goal),
     section("Its requirements", requirementList(requirements)),
   );

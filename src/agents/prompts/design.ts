@@ -3,6 +3,7 @@ import type { Plan } from "../../domain/plan.ts";
 import { DETAIL_HEADING } from "../../domain/prompt.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { Sentence, Vision } from "../../domain/vision.ts";
+import { supplyNote } from "../supply-notes.ts";
 import { blueprintBasics } from "./blueprint.ts";
 import { bullets, fileOutline, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
@@ -21,7 +22,13 @@ export type Design = Pick<AppSpec, "vision" | "plan" | "blueprint">;
 
 /** Every prompt about a designed app opens with these, in this order, so that a provider's cache holds them. */
 export const sharedSections = ({ vision, plan, blueprint }: Design, options?: { storage: boolean }): string =>
-  prompt(visionSections(vision), assumptionsSection(plan), blueprintBasics(blueprint, options), DETAIL_HEADING);
+  prompt(
+    visionSections(vision),
+    assumptionsSection(plan),
+    blueprintBasics(blueprint, options),
+    section("Ready-made code", supplyNote("judging", blueprint)),
+    DETAIL_HEADING,
+  );
 
 function sentenceChanges(before: Vision, after: Vision): string {
   const missingFrom = (other: Vision, sentences: Sentence[]): Sentence[] =>

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
-import { platformNotes } from "../notes.ts";
+import { platformNotes, readNote } from "../notes.ts";
+import { builderSupplyNotes } from "../supply-notes.ts";
 
 const read = (...path: string[]): string =>
   readFileSync(packagePath(...path), "utf8")
@@ -16,14 +17,14 @@ function groundRules(): string {
   return `# Ground rules\n${rules}`;
 }
 
-const join = (...parts: string[]): string => [groundRules(), ...parts].join("\n\n");
+const join = (...parts: string[]): string => [groundRules(), ...parts].filter(Boolean).join("\n\n");
 
 /** Nothing here changes from one task or attempt to the next, so a provider's prompt cache can hold it. */
 export const instructions = {
   planner: (): string => join(roleNote("planner")),
-  architect: (): string => join(roleNote("architect"), platformNotes("architect")),
+  architect: (): string => join(roleNote("architect"), platformNotes("architect"), readNote("catalogue")),
   tester: (): string => join(roleNote("tester"), read("notes", "scenarios.md")),
   reviewer: (): string => join(roleNote("reviewer")),
   builder: (role: BuilderRole, blueprint: Blueprint): string =>
-    join(roleNote("builder"), platformNotes(role, blueprint)),
+    join(roleNote("builder"), platformNotes(role, blueprint), builderSupplyNotes(role, blueprint)),
 };

@@ -7,13 +7,19 @@ import type { AppSpec } from "../../domain/spec.ts";
 import type { WrittenSuite } from "../../domain/suite.ts";
 import type { FrozenSuite } from "../../proof/suite/drafts.ts";
 import { describeFailures } from "../builder-tools.ts";
+import { supplyNote } from "../supply-notes.ts";
 import { blueprintDetails } from "./blueprint.ts";
 import { type Design, requirementChanges, requirementsSection, sharedSections } from "./design.ts";
 import { bullets, jsonLines, prompt, section } from "./sections.ts";
 import { filesBehind, wholeSuite } from "./suite.ts";
 
 export const designSections = (design: Design): string =>
-  prompt(sharedSections(design), requirementsSection(design.plan), blueprintDetails(design.blueprint));
+  prompt(
+    sharedSections(design),
+    requirementsSection(design.plan),
+    blueprintDetails(design.blueprint),
+    section("Testing what is ready-made", supplyNote("testing", design.blueprint)),
+  );
 
 const scenarioIndex = (scenarios: readonly Scenario[]): string =>
   bullets(scenarios.map(({ id, covers, name }) => `${id} (${covers.join(" ")}) ${name}`));

@@ -13,7 +13,7 @@ import { planAddresses } from "./addresses.ts";
 import { wantedResources, workerName } from "./environment-config.ts";
 import type { Caller } from "./login.ts";
 import { restoreAdvice, rollbackTarget } from "./rollback-target.ts";
-import { currentShipment, migrationDigests, readShipment, type Shipment } from "./shipment.ts";
+import { currentShipment, migrationDigests, readShipment, type Shipment, shippedLibraries } from "./shipment.ts";
 import { type Environment, lastEnvironment, readEnvironment, sameResource } from "./state.ts";
 
 export type DeployRequest = { appDir: string; env: DeployEnv; action: DeployAction };
@@ -132,6 +132,7 @@ export async function makePlan(request: DeployRequest, account: Account, caller:
     settled: !ours || known.releases.some(({ checked }) => checked),
   };
   const { warnings: takeovers, ...addresses } = await planAddresses(account, target, shipment);
+  const libraries = shippedLibraries(shipment);
   const plan: DeployPlan = {
     action,
     env,
@@ -143,6 +144,7 @@ export async function makePlan(request: DeployRequest, account: Account, caller:
     migrations: [],
     classMigrations: [],
     missingSecrets: [],
+    ...(libraries.length > 0 && { libraries }),
     ...addresses,
     live,
     warnings: [],

@@ -3,15 +3,18 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
+import type { ShippedLibrary } from "../../domain/catalogue.ts";
 import { type Address, addressSchema } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import { isCodeFile, listedPaths } from "../../rules/code/vendored.ts";
 import { readAppSpec } from "../../store/app/spec.ts";
 import { isAppPath, writeFiles } from "../../store/files/trees.ts";
 import { readCommit } from "../../store/git/commits.ts";
 import { AUTHORS, gitIn } from "../../store/git/git.ts";
 import type { CommandListener } from "../../store/processes/commands.ts";
 import { type AppConfig, CONFIG_FILE, parseJsonObject, readAppConfig } from "../config.ts";
+import { LIBRARY_LIST, librariesIn } from "../supplies/library-list.ts";
 
 /** A commit as a deploy sees it. It comes from git, never from the app's folder. */
 export type Shipment = {
@@ -128,6 +131,24 @@ export async function shippedDiff(
   const paths = RELEASE_PATHS.filter((path) => path !== "spec");
   return git.text(["diff-tree", "-r", "--patch", "--no-ext-diff", "--no-textconv", base, to, "--", ...paths]);
 }
+
+export function shippedLibraries({ files, spec }: Shipment): ShippedLibrary[] {
+  const texts = Object.entries(files)
+    .filter(([path]) => isCodeFile(path) || path === LIBRARY_LIST)
+    .map(([path, bytes]) => [path, Buffer.from(bytes).toString()]);
+  return librariesIn(Object.fromEntries(texts), listedPaths(spec.blueprint));
+}
+
+/** The patch with only a header for each library, whose minified code would bury the app's own changes. */
+export const withoutLibraryCode = (diff: string, libraries: readonly ShippedLibrary[]): string =>
+  diff
+    .split(/^(?=diff --git )/m)
+    .map((patch) =>
+      libraries.some(({ path }) => patch.startsWith(`diff --git a/${path} b/${path}\n`))
+        ? patch.replace(/^--- .*/ms, "A library, whose code is not shown.\n")
+        : patch,
+    )
+    .join("");
 
 /** By name, in order, the digest of each D1 migration. */
 export function migrationDigests({ files }: Shipment): Record<string, string> {

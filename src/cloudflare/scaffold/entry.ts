@@ -18,14 +18,18 @@ export function entrySource(blueprint: Blueprint): string {
   const classes = refs
     .filter(({ kind }) => kind === "class")
     .map(({ file, name }) => `export { ${name} } from ${specifier(file)};`);
+  const kitHooks = kitHooksOf(blueprint);
+  const fromKit = Object.values(kitHooks);
   const hooks = (["middleware", "notFound", "onError"] as const).flatMap((hook) => {
     const ref = blueprint[hook];
-    return ref ? [`    ${hook}: ${link(ref)},`] : [];
+    const handler = ref ? link(ref) : kitHooks[hook];
+    return handler ? [`    ${hook}: ${handler},`] : [];
   });
   const triggers = triggerBlocks(blueprint, link);
   const makers = triggers.map(({ maker }) => maker).sort();
   return lines(
     `// ${GENERATED_NOTICE}`,
+    fromKit.length > 0 ? [`import { ${fromKit.join(", ")} } from "./factory/error-pages.js";`] : [],
     'import { createRouter } from "./factory/router.js";',
     makers.length > 0 ? [`import { ${makers.join(", ")} } from "./factory/triggers.js";`] : [],
     [...modules].map(([file, name]) => `import * as ${name} from ${specifier(file)};`),
@@ -42,6 +46,13 @@ export function entrySource(blueprint: Blueprint): string {
     triggers.flatMap(({ key, maker, entries }) => [`  ${key}: ${maker}([`, ...entries, "  ]),"]),
     "};",
   );
+}
+
+/** The kit's error pages stand in for the hooks that the blueprint leaves out. An `onError` also words the 404. */
+function kitHooksOf({ kit, notFound, onError }: Blueprint): Record<string, string> {
+  return kit?.includes("pages") && !onError
+    ? { onError: "errorPage", ...(!notFound && { notFound: "notFoundPage" }) }
+    : {};
 }
 
 const specifier = (file: string): string => quote(file.replace(/^src\//, "./"));

@@ -5,14 +5,18 @@ import { commentText, lines } from "./literal.ts";
 /** One line of Markdown that shows as the text it is. */
 const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|]|^#/g, "\\$&");
 
-export function readme(app: string, summary: string, { bindings, secrets, files }: Blueprint): string {
+export function readme(
+  app: string,
+  summary: string,
+  { bindings, secrets, files, kit = [], libraries = [] }: Blueprint,
+): string {
   const database = bindings.find(({ kind }) => kind === "d1");
   return lines(
     `# ${plain(app)}`,
     "",
     plain(summary),
     "",
-    "A Cloudflare Worker in plain JavaScript, with no build step and no dependencies.",
+    "A Cloudflare Worker in plain JavaScript, with no build step and nothing to install.",
     "",
     "## Run it",
     "",
@@ -32,6 +36,10 @@ export function readme(app: string, summary: string, { bindings, secrets, files 
     database
       ? ["| migrations/ | The database's schema. Add a file to change it; never edit one that has been applied |"]
       : [],
+    libraries.length > 0
+      ? ["| vendor/ (in src/ or public/) | Libraries. src/factory/libraries.json gives their versions and licences |"]
+      : [],
+    kit.includes("pages") ? ["| public/factory/ | Helpers for forms and lists, which every build replaces |"] : [],
     "| spec/ | The vision, plan, blueprint and scenarios that the app was built from and is tested against |",
     "",
     "## Changing it",

@@ -35,7 +35,7 @@ export const dashboardOperations = {
   run_start_pasted: defineOperation({
     description:
       "USE WHEN you have a vision as text and want an app built from it. DO NOT USE WHEN it is in a file: use run_start.",
-    input: run_start.input.omit({ vision: true, specs: true }).extend({
+    input: run_start.input.omit({ vision: true, specs: true, files: true }).extend({
       text: z.string().trim().min(1, "describe the app").describe("What the app should do, in plain sentences"),
       name: z.string().regex(APP_NAME, "use up to 40 lower-case letters, digits and dashes, starting with a letter"),
       change: z.boolean().default(false).describe("Change the app of that name, if there is one"),

@@ -47,6 +47,7 @@ export const steeringOperations = {
     input: z.object({
       vision: z.string().min(1).describe("The path of the vision file"),
       specs: z.array(z.string().min(1)).default([]).describe("Paths of further files that the app must follow"),
+      files: z.array(z.string().min(1)).default([]).describe("Paths of a logo, font or picture for the app to serve"),
       name: z.string().min(1).optional().describe("The app's name. Taken from the vision's file name when left out"),
       model: modelInput,
       ...capInputs,

@@ -11,8 +11,14 @@ import { type CommandListener, runCommand } from "../../store/processes/commands
 import { accountOf, type Diagnostic, hintFor, parseDiagnostics, type Side } from "./diagnostics.ts";
 import { envReads, isInComment, surroundingsOf, type Unit, unitsOf } from "./units.ts";
 
-/** One side of an app. `declarations` are `.d.ts` files; `envNames` is all that `env` holds. */
-export type Compilation = { side: Side; files: Files; declarations?: Files; envNames?: readonly string[] };
+/** One side of an app. `declarations` are `.d.ts` files; `envNames` is all that `env` holds; libraries may define `globals`. */
+export type Compilation = {
+  side: Side;
+  files: Files;
+  declarations?: Files;
+  envNames?: readonly string[];
+  globals?: readonly string[];
+};
 
 const MAX_REMEMBERED = 200;
 const remembered = new Map<string, Finding[]>();
@@ -36,7 +42,7 @@ async function findMistakes(compilation: Compilation, onCommand?: CommandListene
     );
   if (units.length === 0) return [];
 
-  const around = surroundingsOf(side, units);
+  const around = surroundingsOf(side, units, compilation.globals);
   // The command is logged only once it is known what its complaints come to.
   const commands: Parameters<CommandListener>[0][] = [];
   const diagnostics = await runCompiler(compilation, units, (ran) => commands.push(ran)).catch((error) => {

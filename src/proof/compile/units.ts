@@ -37,9 +37,9 @@ export function isInComment({ comments }: Unit, line: number, column: number): b
 /** Service workers have these, and the compiler's DOM library does not. */
 const SERVICE_WORKER_GLOBALS = ["clients", "importScripts", "registration", "skipWaiting"];
 
-export function surroundingsOf(side: Side, units: readonly Unit[]): Surroundings {
+export function surroundingsOf(side: Side, units: readonly Unit[], given: readonly string[] = []): Surroundings {
   const assigned = new Set<string>();
-  const globals = new Set(side === "browser" ? SERVICE_WORKER_GLOBALS : []);
+  const globals = new Set([...given, ...(side === "browser" ? SERVICE_WORKER_GLOBALS : [])]);
   for (const { program, text } of units) {
     full(program, (node) => {
       if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "Identifier") {

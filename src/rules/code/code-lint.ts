@@ -43,7 +43,7 @@ function importProblems(path: string, { specifier, kind, line }: Import): Proble
     return problem(
       "package_import",
       `imports ${JSON.stringify(specifier)}, but the app has no packages`,
-      "Use web APIs (crypto.subtle hashes and signs; PBKDF2 replaces bcrypt). Import your own files as ./name.js.",
+      "Use web APIs (crypto.subtle hashes and signs; PBKDF2 replaces bcrypt). Import your own files as ./name.js, and libraries from vendor/.",
     );
   }
   if (!target.startsWith(root)) {

@@ -1,3 +1,5 @@
+import { KIT_FILES } from "../../domain/kit.ts";
+
 const NAMED = new Set([
   "wrangler.jsonc",
   "package.json",
@@ -12,7 +14,7 @@ const NAMED = new Set([
 /** Whether the scaffold writes this app-relative path. Case is ignored, as some file systems ignore it. */
 export function isFactoryFile(path: string): boolean {
   const lower = path.toLowerCase();
-  return NAMED.has(lower) || `${lower}/`.startsWith("src/factory/");
+  return NAMED.has(lower) || KIT_FILES.has(lower) || `${lower}/`.startsWith("src/factory/");
 }
 
 /** Stands in every file that the scaffold leaves for a builder. */

@@ -3,6 +3,7 @@ import type { Finding } from "../../domain/finding.ts";
 import type { Role } from "../../domain/turn.ts";
 import { type Change, judgeContent } from "./content-policy.ts";
 import { isFactoryFile } from "./factory-files.ts";
+import { isVendorPath } from "./vendored.ts";
 
 export const READS_BEFORE_WRITING = 6;
 
@@ -87,6 +88,10 @@ function reserved(grant: Grant, path: string): Finding | undefined {
   if (isFactoryFile(path)) {
     const hint = `It is generated from the blueprint, and takes no packages. For a route, binding or secret, ${ASK_ARCHITECT}.`;
     return refuse("factory_file", path, `${path} belongs to the factory.`, hint);
+  }
+  if (isVendorPath(path) && !grant.owns.includes(path)) {
+    const hint = `Change the code that calls it. For another library, ${ASK_ARCHITECT}.`;
+    return refuse("vendored_file", path, `${path} is a library's place, and no builder writes there.`, hint);
   }
   if (grant.frozen.includes(path)) {
     const hint = `Put the change in this task's own migration. If it has none, ${ASK_ARCHITECT}.`;

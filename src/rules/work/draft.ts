@@ -21,6 +21,7 @@ export const BLUEPRINT_KEYS: ListKeys = {
   triggers: "id",
   pages: "id",
   waivers: "probe",
+  libraries: "name",
   files: "path",
 };
 

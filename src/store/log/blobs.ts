@@ -53,7 +53,7 @@ export function blobsOf(event: EventBody): BlobRef[] {
 function blobFields(event: EventBody): (BlobRef | null | undefined)[] {
   switch (event.type) {
     case "vision.read":
-      return [event.vision, event.previous];
+      return [event.vision, event.previous, ...Object.values(event.files ?? {})];
     case "folder.read":
       return [event.tree, event.base, ...Object.values(event.merged)].flatMap((tree) => Object.values(tree));
     case "turn.asked":

@@ -88,8 +88,13 @@ function capture(launch: Launch, args: string[], options: CommandOptions): Promi
   });
 }
 
+const INSTALL_HINTS: Partial<Record<Program, string>> = {
+  git: "Install git (https://git-scm.com)",
+  npm: "Install npm, which comes with Node",
+};
+
 function cannotStart(program: Program, cwd: string, cause: unknown): FactoryError {
-  const install = program === "git" ? "Install git (https://git-scm.com)" : "Install Workerwright again";
+  const install = INSTALL_HINTS[program] ?? "Install Workerwright again";
   const present = existsSync(cwd);
   return new FactoryError("unavailable", {
     code: present ? "program_missing" : "folder_missing",

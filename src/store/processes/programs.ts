@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { writingTo } from "../files/disk.ts";
 
 /** The only programs that the factory runs. */
-export type Program = "git" | "tsc" | "wrangler";
+export type Program = "git" | "npm" | "tsc" | "wrangler";
 
 export type Launch = { file: string; args: string[]; env: Record<string, string>; cleanUp?: () => void };
 
@@ -37,6 +37,15 @@ const launchers: Record<Program, () => Launch> = {
       GIT_OPTIONAL_LOCKS: "0",
     },
   }),
+  // Only `add` runs it. On Windows `npm` is a batch file, which would need a shell.
+  npm: () =>
+    process.platform === "win32"
+      ? {
+          file: process.execPath,
+          args: [join(dirname(process.execPath), "node_modules/npm/bin/npm-cli.js")],
+          env: minimalEnvironment(),
+        }
+      : { file: "npm", args: [], env: minimalEnvironment() },
   tsc: () => ({ file: process.execPath, args: [fileOfPackage("typescript", "bin/tsc")], env: minimalEnvironment() }),
   wrangler() {
     const home = writingTo(tmpdir(), quietWranglerHome);

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type Act, portOption } from "./act.ts";
+import { addPackageCommand } from "./add-command.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -32,4 +33,5 @@ export function addAppCommands(program: Command, act: Act): void {
     .argument(...app)
     .option("--port <n>", "the port to listen on", portOption)
     .action(act(preview));
+  addPackageCommand(program, act);
 }

@@ -10,6 +10,7 @@ import { commandRow } from "./render/words.ts";
 
 type BuildFlags = {
   spec?: string[];
+  file?: string[];
   name?: string;
   model?: string;
   maxCost?: number;
@@ -48,8 +49,8 @@ async function demo(cli: Invocation, name: string | undefined): Promise<number> 
   return EXIT.done;
 }
 
-async function build(cli: Invocation, vision: string, { spec, maxCost, ...flags }: BuildFlags): Promise<number> {
-  const input = { ...flags, vision, specs: spec, maxCostUsd: maxCost, browser: cli.browser };
+async function build(cli: Invocation, vision: string, { spec, file, maxCost, ...flags }: BuildFlags): Promise<number> {
+  const input = { ...flags, vision, specs: spec, files: file, maxCostUsd: maxCost, browser: cli.browser };
   return conclude(cli, await cli.call("run_start", input), flags);
 }
 
@@ -72,6 +73,7 @@ export function addBuildCommands(program: Command, act: Act): void {
     .description("build an app from a vision, or change the app of that name")
     .argument("<vision>", "a file that describes the app in plain English")
     .option("--spec <file>", "a further file that the app must follow; may be repeated", repeatedOption)
+    .option("--file <file>", "a logo, font or picture for the app to serve; may be repeated", repeatedOption)
     .option("--name <app>", "the app's name (default: the vision's file name)")
     .addOption(modelOption())
     .addOption(maxCostOption())

@@ -1,3 +1,4 @@
+import { contentsOf } from "../../domain/catalogue.ts";
 import type { DeployPlan } from "../../domain/deploy.ts";
 import type { ApprovalView } from "../../operations/deploy/view.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./render/look.ts";
@@ -34,6 +35,14 @@ function planBlocks(plan: ApprovalView["plan"], look: Look): string[] {
       facts.map(([label = "", value = ""]) => [look.paint("quiet", label), value]),
     ).join("\n"),
     section(look, "Resources", table(look, resources)),
+    section(
+      look,
+      "Libraries",
+      table(
+        look,
+        (plan.libraries ?? []).map((library) => [library.path, contentsOf(library)]),
+      ),
+    ),
     section(
       look,
       "Pending migrations",

@@ -1,4 +1,5 @@
 import { factoryFiles, placeholderFiles } from "../../cloudflare/scaffold/scaffold.ts";
+import { suppliesFor } from "../../cloudflare/supplies/supplies.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { Run, Work } from "../../domain/run.ts";
 import type { AppSpec, Tree, TreeChanges } from "../../domain/spec.ts";
@@ -6,6 +7,7 @@ import { ancestorsOf } from "../../rules/plan/task-graph.ts";
 import { mergeText } from "../../rules/work/merge-text.ts";
 import { specFiles } from "../../store/app/spec.ts";
 import { previousSpec } from "./spec-of.ts";
+import { givenFiles } from "./supplies.ts";
 import { pick, storeFiles, textsOf, withChanges } from "./trees.ts";
 
 /** A task's accepted work: what it had fixed in the files of others, its own files, then the mend of those. */
@@ -57,7 +59,7 @@ function baseTree(journal: Journal, spec: AppSpec): Tree {
     .filter((path) => !listed.has(path) && !handLines[path]?.length);
   const oldSpec = previousSpec(journal);
   const specPaths = oldSpec ? Object.keys(specFiles(oldSpec)) : [];
-  return pick(base, (path) => !dropped?.includes(path) && !specPaths.includes(path));
+  return { ...pick(base, (path) => !dropped?.includes(path) && !specPaths.includes(path)), ...givenFiles(journal) };
 }
 
 /** The whole app as the tasks of `lineage` leave it. The rest of the blueprint is there as placeholders. */
@@ -65,9 +67,11 @@ export function appTree(journal: Journal, spec: AppSpec, lineage: readonly strin
   const code = acceptedCode(journal, baseTree(journal, spec), lineage);
   const current = textsOf(journal, code);
   const { app, plan, blueprint, classMigrations } = spec;
+  const supplies = suppliesFor(blueprint, current);
   return {
-    ...code,
+    ...pick(code, (path) => !supplies.dropped.includes(path)),
     ...storeFiles(journal, {
+      ...supplies.files,
       ...placeholderFiles(blueprint, current),
       ...factoryFiles({ app, summary: plan.summary, blueprint, classMigrations, current }),
       ...specFiles(spec),

@@ -8,6 +8,7 @@ import { mergeText } from "../../rules/work/merge-text.ts";
 import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import type { Session } from "../engine/session.ts";
 import { commitTree } from "./branch.ts";
+import { withoutLibraries } from "./supplies.ts";
 import { changesBetween, storeFiles, withChanges } from "./trees.ts";
 
 /** The app's folder as this run last read or wrote it. */
@@ -94,6 +95,14 @@ export function readHandEdits(session: Session): Promise<void> {
     const handLines = Object.keys(tree).length > 0 ? await repo.handLines() : {};
     if (startsOver) assertNoneLost(handLines);
     const base = startsOver ? {} : withChanges(run.folder?.base ?? {}, edits);
-    journal.append({ type: "folder.read", tree, head, base, commit, handLines, merged });
+    journal.append({
+      type: "folder.read",
+      tree,
+      head,
+      base,
+      commit,
+      handLines: withoutLibraries(journal, handLines),
+      merged,
+    });
   });
 }

@@ -1,7 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { makePlan } from "../../cloudflare/deploy/plan.ts";
-import { endsInHandEdit, readShipment, type Shipment, shippedDiff } from "../../cloudflare/deploy/shipment.ts";
+import {
+  endsInHandEdit,
+  readShipment,
+  type Shipment,
+  shippedDiff,
+  withoutLibraryCode,
+} from "../../cloudflare/deploy/shipment.ts";
 import { foldDeploy, proofOfRound } from "../../domain/deploy.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Proof } from "../../domain/proof.ts";
@@ -40,7 +46,7 @@ export async function plan(session: Session): Promise<void> {
     digest: planDigest(plan, journal.id, journal.events.length),
     plan,
     spec: journal.putJson(shipment.spec),
-    diff: journal.put(diff),
+    diff: journal.put(withoutLibraryCode(diff, plan.libraries ?? [])),
   });
 }
 

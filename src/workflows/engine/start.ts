@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { loadRubrics } from "../../agents/rubrics.ts";
 import type { DeployEnv } from "../../domain/deploy.ts";
@@ -13,11 +14,15 @@ import { eventsBefore } from "../../rules/work/rewind.ts";
 import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { createRun, forkRun, readRun } from "../../store/runs/runs.ts";
+import { readOwnerFiles } from "../../store/vision/owner-files.ts";
 import { estimateFor, readNextVision } from "../app-state/next-vision.ts";
+import { storeFiles } from "../app-state/trees.ts";
 
 export type BuildRequest = {
   vision: string;
   specs: string[];
+  /** Paths of the owner's files, such as a logo. */
+  files?: string[] | undefined;
   name?: string | undefined;
   maxCostUsd?: number | undefined;
   maxTokens?: number | undefined;
@@ -55,6 +60,9 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
   const appDir = join(settings.out, app);
   const previous = hasAppSpec(appDir) ? readAppSpec(appDir) : undefined;
   const vision = readNextVision(settings, request, previous);
+  const files = readOwnerFiles(settings.cwd, request.files ?? [], vision);
+  // A file that the app has never had needs a plan for its use, even under the same vision.
+  const bringsFile = Object.keys(files).some((path) => !existsSync(join(appDir, path)));
   if (!previous) assertFolderIsOurs(appDir);
   loadRubrics(settings.cwd);
   const models = modelsFor(settings);
@@ -81,7 +89,8 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
     type: "vision.read",
     vision: journal.putJson(vision),
     digest: vision.digest,
-    mode: modeFor(vision.digest, previous),
+    mode: previous && bringsFile ? "change" : modeFor(vision.digest, previous),
+    ...(Object.keys(files).length > 0 && { files: storeFiles(journal, files) }),
     ...(estimate && { estimate }),
     ...(previous && { previous: journal.putJson(previous) }),
   });

@@ -13,6 +13,7 @@ import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
 import { required, specOf } from "../app-state/spec-of.ts";
+import { appsOwn, describeOwnersSupplies } from "../app-state/supplies.ts";
 import { layOut, pick, textsOf, withChanges } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
 import { type Job, stillHidden, viewOf } from "./job.ts";
@@ -109,7 +110,8 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
       journal,
       pick(tree, (path) => owns.includes(path)),
     ),
-    neighbours: textsOf(journal, neighbours(job, tree, owns)),
+    neighbours: textsOf(journal, neighbours(job, appsOwn(journal, tree, spec.blueprint), owns)),
+    supplied: describeOwnersSupplies(journal),
     handLines,
     due: due.scenarios,
     focus: job.focus(spec),

@@ -6,6 +6,7 @@ import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { roleFor } from "../../rules/work/repair.ts";
 import { required } from "../app-state/spec-of.ts";
+import { appsOwn } from "../app-state/supplies.ts";
 import { isAppCode } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
 import { type Job, viewOf } from "./job.ts";
@@ -44,6 +45,8 @@ async function reopen(session: Session, dispute: Case, runJob: RunJob): Promise<
   if (!Object.hasOwn(tree, path) || !isAppCode(path))
     return told("Name the file that holds the bug as target, by its path in the app.");
   if (job.owns(spec).includes(path)) return told(`${path} is yours: mend it yourself.`);
+  if (!Object.hasOwn(appsOwn(session.journal, tree, spec.blueprint), path))
+    return told(`${path} is a library or the owner's file, and no builder changes it. Change the code that uses it.`);
   if (path.startsWith("migrations/"))
     return told("An accepted migration is frozen. An engineer corrects it in a new migration.");
   if (job.kind === "fix")

@@ -1,4 +1,5 @@
 import { codeReaders } from "../../agents/code-readers.ts";
+import { readNote } from "../../agents/notes.ts";
 import { architectPrompt, codeToChange } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised, prompt } from "../../agents/prompts/sections.ts";
@@ -8,12 +9,14 @@ import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
+import { checkOwnersFiles } from "../../rules/blueprint/supply-gates.ts";
 import { checkWaivers } from "../../rules/blueprint/waivers.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { appsOwn, describeOwnersSupplies } from "../app-state/supplies.ts";
 import { isAppCode, pick, textsOf } from "../app-state/trees.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
@@ -48,8 +51,11 @@ export async function architecture(session: Session): Promise<void> {
     return;
   }
   const base = pick(run.folder?.base ?? {}, (path) => isAppCode(path) && !isFactoryFile(path));
-  const code = previous && textsOf(journal, base);
-  const asked = architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous });
+  const code = previous && textsOf(journal, appsOwn(journal, base, previous.blueprint));
+  const asked = prompt(
+    architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous }),
+    describeOwnersSupplies(journal),
+  );
   const result = await author(session, {
     job: jobs.blueprint,
     role: "architect",
@@ -64,8 +70,9 @@ export async function architecture(session: Session): Promise<void> {
     gate: (blueprint) => [
       ...checkBlueprint(blueprint, plan, previous?.blueprint),
       ...checkWaivers(blueprint, previous?.blueprint, []),
+      ...checkOwnersFiles(Object.keys(run.vision?.files ?? {}), blueprint, previous?.blueprint),
     ],
-    rubric: { name: "blueprint", context: asked, work: itemised },
+    rubric: { name: "blueprint", context: prompt(asked, readNote("catalogue")), work: itemised },
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });
   else if (result.kind === "declined") bounce(session, result.reason);

@@ -1,6 +1,6 @@
 import { plannerPrompt, visionSections } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { itemised } from "../../agents/prompts/sections.ts";
+import { itemised, prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
@@ -14,6 +14,7 @@ import { PLAN_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
 import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
+import { describeOwnersSupplies } from "../app-state/supplies.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -53,11 +54,15 @@ export async function plan(session: Session): Promise<void> {
     return;
   }
   const bounce = run.bounces.findLast(({ seq }) => seq > run.plannedAt)?.findings;
+  const supplied = describeOwnersSupplies(journal);
   const result = await author(session, {
     job: jobs.plan,
     role: "planner",
     instructions: instructions.planner(),
-    prompt: plannerPrompt({ vision, previous, answered: Boolean(run.plan?.questions.length), bounce }),
+    prompt: prompt(
+      plannerPrompt({ vision, previous, answered: Boolean(run.plan?.questions.length), bounce }),
+      supplied,
+    ),
     submission: SUBMISSIONS.plan,
     draft: run.plan ? { ...run.plan, questions: [] } : (earlierPlan ?? {}),
     after: reopenedAt(run),
@@ -65,7 +70,10 @@ export async function plan(session: Session): Promise<void> {
     gate: (value) => [...checkPlan(value, vision.sentences, previous?.plan), ...questionsSpent(session, value)],
     rubric: {
       name: "plan",
-      context: previous ? plannerPrompt({ vision, previous, answered: false }) : visionSections(vision),
+      context: prompt(
+        previous ? plannerPrompt({ vision, previous, answered: false }) : visionSections(vision),
+        supplied,
+      ),
       work: itemised,
     },
   });

@@ -9,6 +9,7 @@ import { appTree } from "../app-state/app-tree.ts";
 import { currentApp } from "../app-state/branch.ts";
 import { readHandEdits } from "../app-state/hand-edits.ts";
 import { fullLineage, required, specOf } from "../app-state/spec-of.ts";
+import { appsOwn } from "../app-state/supplies.ts";
 import { textsOf } from "../app-state/trees.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import type { Session } from "../engine/session.ts";
@@ -26,7 +27,12 @@ function repairJob(session: Session, { round, role, findings, leftToOthers }: Re
   const lineage = [...fullLineage(run).filter((job) => job !== id), id];
   const atStart = required(specOf(session.journal, lineage.slice(0, -1)), "blueprint");
   const tree = appTree(session.journal, atStart, lineage.slice(0, -1));
-  const held = repairFiles(role, findings, atStart, textsOf(session.journal, tree));
+  const held = repairFiles(
+    role,
+    findings,
+    atStart,
+    textsOf(session.journal, appsOwn(session.journal, tree, atStart.blueprint)),
+  );
   // Rows that a migration drops cannot be brought back by a later one, and nothing of this run is live yet.
   const lossy = findings.some(({ code }) => code === "data_lost" || code === "migration_failed");
   const unreleased = Object.keys(tree).filter(

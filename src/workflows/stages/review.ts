@@ -11,6 +11,7 @@ import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { checkReview, missingReview, reviewSchema } from "../../rules/review.ts";
 import { REVIEW_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
+import { appsOwn } from "../app-state/supplies.ts";
 import { isAppCode, pick, textsOf, treeDigest } from "../app-state/trees.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
@@ -41,7 +42,8 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     ...spec.plan.requirements.filter(({ proof }) => proof === "review").map(({ id }) => id),
     ...REVIEW_AREAS,
   ];
-  const shown = pick(tree, (path) => (isAppCode(path) && !isFactoryFile(path)) || path === "wrangler.jsonc");
+  const own = appsOwn(journal, tree, spec.blueprint);
+  const shown = pick(own, (path) => (isAppCode(path) && !isFactoryFile(path)) || path === "wrangler.jsonc");
   const job = jobs.review(round);
   const result = await author(session, {
     job,
@@ -50,7 +52,7 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     prompt: reviewPrompt(spec, subjects, textsOf(journal, shown), failures(last?.items ?? [])),
     submission: SUBMISSIONS.review,
     draft: {},
-    readers: [...codeReaders(textsOf(journal, pick(tree, isAppCode))), lookUpTool(spec)],
+    readers: [...codeReaders(textsOf(journal, pick(own, isAppCode))), lookUpTool(spec)],
     after: journal.run.folder?.seq,
     parse: (draft) => parseDraft(reviewSchema, draft, REVIEW_KEYS),
     gate: ({ items }) => checkReview(items, subjects, textsOf(journal, tree)),

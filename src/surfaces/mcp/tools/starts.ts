@@ -21,7 +21,7 @@ const stillStands = ({ status, kind, startedAt }: RunView): boolean =>
 
 /** The same arguments are a new request once the files that they name have changed. */
 function requestKey(input: Result, { settings }: OperationContext): string {
-  const files = [input.vision, input.specs].flat().filter((path) => typeof path === "string");
+  const files = [input.vision, input.specs, input.files].flat().filter((path) => typeof path === "string");
   const changedAt = (path: string): number | undefined => {
     try {
       return statSync(resolve(settings.cwd, path)).mtimeMs;
