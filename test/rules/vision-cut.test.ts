@@ -80,6 +80,14 @@ test.each<[string, string, string[]]>([
   ["hidden", "| A | B |\n|-|-|\n<!-- | Pay | 1 | -->\n| Pin | 2 |", ["A: Pin | B: 2"]],
   ["hidden", "Pin.\n\n## Cards\n<!-- Pay. -->\n## Notes\nList.", ["Pin.", "[Notes] List."]],
   ["withdrawn", "Pin ~~and Pay~~ notes ~~Pay twice ~~.", ["Pin notes."]],
+  ["hidden", "    Pin. <!-- Pay. -->\n\n    List.", ["Pin.", "List."]],
+  ["hidden", "<app_spec>\n  <now>\n    <!-- Pay. -->\n    - Pin\n  </now>\n</app_spec>", ["[app spec > now] Pin"]],
+  ["withdrawn", "## ~~Cards~~ {#cards}\nPay.\n## Notes {#notes}\nPin.", ["[Notes] Pin."]],
+  [
+    "withdrawn",
+    "Pin.\n\n\tEvery guest may list the notes of a wall. ~~Pay.~~",
+    ["Pin.", "Every guest may list the notes of a wall."],
+  ],
   ["withdrawn", "Pin. <s>Pay.</s>", ["Pin."]],
   ["withdrawn", "## ~~Cards~~\nPay.\n### Refunds\nPay back.\n## Notes\nPin.", ["[Notes] Pin."]],
   ["withdrawn", "- ~~Cards~~\n  - Pay.\n- **~~Bills~~**: Pay.\n- Pin.", ["Pin."]],
@@ -115,7 +123,32 @@ test.each<[string, string[]]>([
   ["<table>\n<tr><th>Role</th></tr>\n<tr><td><b>guest</b></td></tr>\n</table>", ["Role: guest"]],
   ["Links last a week.[^1] Pin.\n\n[^1]: Seven days", ["Links last a week (Seven days).", "Pin."]],
   ["FR-1. Pin [NEEDS CLARIFICATION: How? Who?] notes.", ["FR-1. Pin [NEEDS CLARIFICATION: How? Who?] notes."]],
-  ["- [ ] Pin\n- [x] List", ["Pin", "[x] List"]],
+  ["- [ ] Pin\n- [x] List\n- [] Count", ["Pin", "[x] List", "Count"]],
+  ["- Q: How long are notes kept? → A: A week", ["Q: How long are notes kept? → A: A week"]],
+  ["**Now:**\n\n- Pin\n\n  **Later:**\n- Pay", ["[Now] Pin", "[Later] Pay"]],
+  ['<aside>\n<img src="https://www.notion.so/icons/pin_gray.svg" width="40px" /> Pin.\n\n</aside>', ["Pin."]],
+  [
+    "<core_features>\n  <title>Wall</title>\n  <notes>\n    - Pin\n  </notes>\n\n  <out_of_scope>\n    - Pay\n  </out_of_scope>\n</core_features>",
+    ["[core features] title: Wall", "[core features > notes] Pin", "[core features > out of scope] Pay"],
+  ],
+  ["Send:\n\n```\n<new_note>\n</new_note>\n```", ["Send:\n<new_note>\n</new_note>"]],
+  [
+    "Owner: pins notes, and takes down those of others\nGuest: reads the notes, and pins none at all",
+    ["Owner: pins notes, and takes down those of others", "Guest: reads the notes, and pins none at all"],
+  ],
+  [
+    "Notes can be pinned, moved and thrown overboard\nEvery wall has a name of its own, which only its owner may change later",
+    [
+      "Notes can be pinned, moved and thrown overboard",
+      "Every wall has a name of its own, which only its owner may change later",
+    ],
+  ],
+  [
+    "Notes can be pinned and moved by anyone but the\nOwner, who has a wall of their own and may rename it whenever they like",
+    [
+      "Notes can be pinned and moved by anyone but the Owner, who has a wall of their own and may rename it whenever they like",
+    ],
+  ],
   ["    Pin. List.\n\n    • Count", ["Pin.", "List.", "Count"]],
   [
     "<script> and <b>x</b> stay text.\n\nSo do `<!-- a -->`, <name> and 1~2 or 3~4.",
@@ -151,4 +184,37 @@ test("OpenAPI is cut by operation, the same in JSON and in YAML", () => {
   ]);
   expect(cutSpec("api.yaml", stringify(api))).toEqual(pieces.map((piece) => ({ ...piece, source: "api.yaml" })));
   expect(() => cutSpec("api.yaml", "openapi: 3.0.0\npaths: [")).toThrow(/api\.yaml .* line 2/);
+});
+
+test("a Cucumber feature is cut by scenario, without its comments", () => {
+  const text = `Feature: Notes
+  Anyone may read. Members pin.
+
+  @later
+  Scenario Outline: Pinning
+    When I pin:
+      """
+      # <title>
+      """
+    Examples:
+      | title |
+    # | Pay   |
+      | Hello |
+
+  Rule: Guests
+    Scenario: Reading
+      Then I see notes
+`;
+  expect(cutVision({ path: "notes.feature", text, specs: [] }, 2)).toEqual({
+    pieces: [
+      { section: "Feature: Notes", text: "Anyone may read." },
+      { section: "Feature: Notes", text: "Members pin." },
+      {
+        section: "Feature: Notes",
+        text: '@later Scenario Outline: Pinning\nWhen I pin:\n"""\n# <title>\n"""\nExamples:\n| title |\n| Hello |',
+      },
+      { section: "Feature: Notes > Rule: Guests", text: "Scenario: Reading\nThen I see notes" },
+    ],
+    setAside: [{ why: "hidden", text: "| Pay |" }],
+  });
 });

@@ -1,6 +1,7 @@
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Cut, SentenceFormat, Vision } from "../../domain/vision.ts";
 import { cutByLines } from "./format-1/cut.ts";
+import { cutGherkin, isGherkin } from "./gherkin.ts";
 import { cutMarkdown } from "./markdown/cut.ts";
 import { claimsToBeOpenApi, cutOpenApi } from "./openapi.ts";
 
@@ -31,6 +32,7 @@ function cutApi({ name, text }: Document): Cut | undefined {
 function cutDocument(document: Document, format: SentenceFormat, isProse: boolean): Cut {
   const { text } = document;
   if (format === 1) return isProse ? { pieces: cutByLines(text), setAside: [] } : cutVerbatim(text);
+  if (isGherkin(document.name, text)) return cutGherkin(text);
   return cutApi(document) ?? (isProse ? cutMarkdown(text) : cutVerbatim(text));
 }
 

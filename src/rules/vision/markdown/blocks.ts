@@ -3,6 +3,7 @@ import { hasWords, squeeze, unwrap } from "../prose.ts";
 import { withoutHtml } from "./html.ts";
 import { type Finds, inlineReader } from "./inline.ts";
 import { parseMarkdown, spanOf, WITHDRAWN, withoutEmbeddedData } from "./syntax.ts";
+import { withoutSectionTags } from "./tagged-sections.ts";
 
 /** A document in reading order. `indent` tells which list item a block lies in. */
 export type Block =
@@ -13,22 +14,37 @@ export type Block =
 
 /** A list mark that is only text to Markdown: escaped by an export, or typed in another style. */
 const ITEM = /^(?:[-*+–—] +|[•◦▪‣・●○■] *|\(?\d{1,3}[.)] +|\d{1,3}[、．）] *|[a-z]\) +)(?:\[ \] +)?/;
+const FIELD = /^\p{Lu}[\p{L} ]{0,24}: /u;
+/** The name that an export gives a heading, for links to it. */
+const ANCHOR = /\s*\{#[^{}]*\}$/;
 const CALLOUT = /^:{3,} *(?:(\w+)\[?(.*?)\]?)?$/;
 const ALERT = /^\[!(\w+)\][+-]?(.*)$/;
 const FRONT_MATTER = /^(---|\+\+\+)\n([\w-]+ *[:=][\s\S]*?)\n\1(\n|$)/;
 
 /** Nobody wraps lines this short or this long, so such a line was ended on purpose. */
 const WRAPPED = { min: 40, max: 130 };
+const RAGGED = 12;
 
 const indentOf = (line = ""): number => line.replaceAll("\t", "    ").search(/[^ >]|$/);
 
-/** Whether `line` goes on with the text of the line above it. */
-function continues(above: string, line: string, inItem: boolean): boolean {
+/** Whether `line` goes on with the text of the line above it, in a paragraph whose longest line is `width`. */
+function continues(above: string, line: string, inItem: boolean, width: number): boolean {
   const wrapped = above.length >= WRAPPED.min && above.length <= WRAPPED.max;
   if ([above, line].some((each) => CALLOUT.test(each)) || /^\*\*[^*]+(:\*\*|\*\*:)/.test(line)) return false;
   // A wrapped line can begin with a number that ends a sentence.
   if (ITEM.test(line)) return !inItem && wrapped && /^([2-9]|\d{2,})\. /.test(line) && /[\p{L},]$/u.test(above);
-  return wrapped || !/^\p{Lu}/u.test(line) || above.endsWith(",");
+  if (!/^\p{Lu}/u.test(line) || above.endsWith(",")) return true;
+  // Its first word would have fitted above with room to spare, and that line ends in no stop, nor a word such as "the".
+  const endedEarly = above.length + line.search(/ |$/) + RAGGED < width && !/( \p{Ll}{1,4}|[.!?])$/u.test(above);
+  return wrapped && !endedEarly && !(FIELD.test(above) && FIELD.test(line));
+}
+
+/** Word processors indent a paragraph with a tab, and plain text is often indented as a whole, lists and all. */
+function isIndentedProse(code: string, isFirst: boolean): boolean {
+  const [opening = ""] = code.trimStart().split("\n");
+  const words = opening.split(" ").filter((word) => /^[*~]*\p{L}+[*~.,:]*$/u.test(word));
+  const readsAsProse = /^(\*\*|~~)?\p{Lu}\p{Ll}* /u.test(opening) && (words.length >= 7 || /^[*~]/.test(opening));
+  return isFirst || ITEM.test(opening) || (readsAsProse && !/[{}=|]/.test(code));
 }
 
 export function blocksOf(document: string, finds: Finds): Block[] {
@@ -36,7 +52,7 @@ export function blocksOf(document: string, finds: Finds): Block[] {
     finds.setAside({ why: "metadata", text });
     return "";
   });
-  return readMarkdown(withoutHtml(body, finds.setAside), finds);
+  return readMarkdown(withoutHtml(withoutSectionTags(body), finds.setAside), finds);
 }
 
 function readMarkdown(source: string, finds: Finds): Block[] {
@@ -49,10 +65,12 @@ function readMarkdown(source: string, finds: Finds): Block[] {
   /** People end lines on purpose and make lists with any mark, so one paragraph can hold several blocks. */
   function paragraph(node: Paragraph | Heading, item?: ListItem): Block[] {
     const groups: { lines: string[]; indent: number; isItem: boolean }[] = [];
-    for (const [index, line] of inline(node).split("\n").map(squeeze).entries()) {
+    const all = inline(node).split("\n").map(squeeze);
+    const width = all.reduce((longest, line) => Math.max(longest, line.length), 0);
+    for (const [index, line] of all.entries()) {
       const last = groups.at(-1);
       const opensItem = item !== undefined && index === 0;
-      if (last && continues(last.lines.at(-1) ?? "", line, last.isItem)) last.lines.push(line);
+      if (last && continues(last.lines.at(-1) ?? "", line, last.isItem, width)) last.lines.push(line);
       else {
         const indent = opensItem || !item ? indentAt(node, index) : Math.max(indentAt(node, index), indentAt(item) + 1);
         groups.push({ lines: [line], indent, isItem: opensItem || ITEM.test(line) });
@@ -63,7 +81,11 @@ function readMarkdown(source: string, finds: Finds): Block[] {
       const [fence, name, title] = CALLOUT.exec(text) ?? [];
       if (fence) return name ? { kind: "open", text: title?.trim() || name } : { kind: "close", text: "" };
       const ticked = index === 0 && item?.checked ? "[x] " : "";
-      return { kind: isItem ? "item" : "paragraph", text: ticked + text.replace(ITEM, ""), indent };
+      return {
+        kind: isItem ? "item" : "paragraph",
+        text: ticked + text.replace(ITEM, "").replace(/^\[\] /, ""),
+        indent,
+      };
     });
   }
 
@@ -89,7 +111,7 @@ function readMarkdown(source: string, finds: Finds): Block[] {
         // A rule typed right under a paragraph underlines all of it.
         const { start, end } = node.position ?? {};
         if (start && end && end.line - start.line > 1) return paragraph(node);
-        return [{ kind: "heading", text: squeeze(inline(node)), depth: node.depth }];
+        return [{ kind: "heading", text: squeeze(inline(node)).replace(ANCHOR, ""), depth: node.depth }];
       }
       case "paragraph":
         return paragraph(node);
@@ -97,9 +119,9 @@ function readMarkdown(source: string, finds: Finds): Block[] {
         return table(node);
       case "code": {
         const isFenced = /^\s*(```|~~~)/.test(source.slice(...spanOf(node)));
-        // Plain text is often indented as a whole, and so are its lists.
-        const isProse = !isFenced && (index === 0 || ITEM.test(node.value.trimStart()));
-        if (isProse) return readMarkdown(node.value, finds);
+        if (!isFenced && isIndentedProse(node.value, index === 0)) {
+          return readMarkdown(withoutHtml(node.value, finds.setAside), finds);
+        }
         return [{ kind: "code", text: node.value.trimEnd(), indent: indentAt(node) }];
       }
       case "listItem":

@@ -7,9 +7,12 @@ import { withoutMarks } from "./syntax.ts";
 
 const LONGEST_LABEL = 80;
 
-/** A stop ends no sentence inside square brackets either, nor after the number that opens a block, as in "FR-1." */
+/**
+ * A stop ends no sentence inside square brackets either, nor after the number that opens a block, as in "FR-1.", nor
+ * between a question and its answer, as in "Q: How long? → A: A week."
+ */
 const UNBROKEN = new RegExp(
-  String.raw`${ENCLOSED.source}|\[[^[\]]{1,300}\]|^[*_]*(?:[A-Z]{1,4}-?)?\d[\d.]*[*_]* `,
+  String.raw`${ENCLOSED.source}|\[[^[\]]{1,300}\]|\? (?:→|->|A:)|^[*_]*(?:[A-Z]{1,4}-?)?\d[\d.]*[*_]* `,
   "g",
 );
 

@@ -122,6 +122,8 @@ export function withoutHtml(text: string, setAside: (aside: Aside) => void): str
     }
     if (node.tagName === "img") {
       const [url = "", alt = ""] = [attribute(node, "src"), attribute(node, "alt")];
+      // Notion exports a callout's icon as a picture.
+      if (url.startsWith("https://www.notion.so/icons/")) return "";
       return isPictureFile(url) || /^(https?|data):/.test(url)
         ? `![${alt.replace(/[[\]]/g, "")}](<${url}>)`
         : undefined;

@@ -25,6 +25,13 @@ function withTypedHeadings(block: Block): Block {
 
 const isListed = (block?: Block): boolean => block?.kind === "item" || block?.kind === "row";
 
+/** An export indents a line such as "Step 2:" into the item above it, though it introduces the items below. */
+function withLabelsOutdented(block: Block, index: number, blocks: Block[]): Block {
+  const next = blocks[index + 1];
+  const isMisplaced = block.kind === "paragraph" && next?.kind === "item" && next.indent < block.indent;
+  return isMisplaced && /^\*\*[^*]+(:\*\*|\*\*:)$/.test(block.text) ? { ...block, indent: next.indent } : block;
+}
+
 /** Whether `block` lies under `parent`, given that everything between them does. */
 function liesUnder(parent: Block, block: Block, inList: boolean): boolean {
   if (parent.kind === "heading") return block.kind !== "heading" || block.depth > parent.depth;
@@ -36,7 +43,7 @@ function liesUnder(parent: Block, block: Block, inList: boolean): boolean {
 
 /** Nests blocks as a reader does: under headings, callouts, list items, and lines that introduce a list. */
 export function outlineOf(document: Block[]): Branch[] {
-  const blocks = document.map(withTypedHeadings);
+  const blocks = document.map(withLabelsOutdented).map(withTypedHeadings);
   const top: Branch[] = [];
   const path: { block: Block; branch: Branch }[] = [];
 
