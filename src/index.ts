@@ -2,6 +2,7 @@ import type { Mastra } from "@mastra/core/mastra";
 import type { Settings } from "./domain/settings.ts";
 import type { Observer } from "./operations/define.ts";
 import { type InputOf, type OperationName, type OutputOf, runOperation } from "./operations/table.ts";
+import { reachLoopbackDirectly } from "./store/processes/proxy.ts";
 import { loadSettings } from "./store/settings/settings.ts";
 
 export { FactoryError, type Fault } from "./domain/errors.ts";
@@ -31,6 +32,7 @@ export type Factory = {
  * const { turn } = await factory.call("turn_next", { runId: run.id });
  */
 export function createFactory(options: { cwd?: string; env?: NodeJS.ProcessEnv; model?: string } = {}): Factory {
+  reachLoopbackDirectly();
   const settings = loadSettings({ model: options.model }, options.cwd, options.env);
   return {
     settings,

@@ -79,6 +79,8 @@ export type EventBody =
       kind: "build" | "deploy" | "eval";
       app: string;
       appDir: string;
+      /** The folder that the run was started in, and the way to it from the run's own, which holds when it is moved. */
+      project?: { dir: string; fromRun: string };
       seed: string;
       settings: RunSettings;
       /** See `FEATURES`. A log of format 1 has none. */

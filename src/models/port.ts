@@ -2,6 +2,7 @@ import type { Journal } from "../domain/journal.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { Usage } from "../domain/turn.ts";
 import { spendOf } from "../rules/spend.ts";
+import { assertRoomIn } from "../store/files/disk.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { createLedger } from "./ledger.ts";
 import { relaySource } from "./relay-inbox.ts";
@@ -47,6 +48,7 @@ export function createModelPort({ journal, settings, signal }: PortOptions): Mod
   }
 
   async function ask(request: TurnRequest): Promise<Reply> {
+    assertRoomIn(journal.dir);
     const model = journal.run.settings.models[request.role];
     const opening = sources.get(model) ?? openSource(model);
     sources.set(model, opening);

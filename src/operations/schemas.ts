@@ -3,8 +3,10 @@ import type { Code } from "../domain/codes/code.ts";
 import { FactoryError, type Fault } from "../domain/errors.ts";
 import type { Finding } from "../domain/finding.ts";
 
-export const runIdInput = z.string().min(1).describe("A run's id");
-export const latestRunInput = runIdInput.optional().describe("A run's id. The latest run when left out");
+export const runIdInput = z.string().min(1).describe("A run's id, or an app's name for its latest run");
+export const latestRunInput = runIdInput
+  .optional()
+  .describe("A run's id, or an app's name for its latest. The latest run when left out");
 export const appInput = z.string().min(1).describe("An app's name under the output folder, or its path");
 export const detachInput = z
   .boolean()

@@ -6,6 +6,7 @@ import { deployOperations } from "./deploy/operations.ts";
 import { doctorOperations } from "./doctor/operations.ts";
 import { evalOperations } from "./evals/operations.ts";
 import { libraryOperations } from "./libraries/operations.ts";
+import { cleanOperations } from "./runs/clean.ts";
 import { dashboardOperations } from "./runs/dashboard.ts";
 import { readingOperations } from "./runs/reading.ts";
 import { relayOperations } from "./runs/relay.ts";
@@ -17,6 +18,7 @@ import { sandboxStateOperations } from "./sandboxes/state-operations.ts";
 export const operations = {
   ...steeringOperations,
   ...readingOperations,
+  ...cleanOperations,
   ...relayOperations,
   ...appOperations,
   ...libraryOperations,

@@ -1,5 +1,6 @@
 import { createSandbox } from "../cloudflare/sandbox/sandbox.ts";
 import type { Proof } from "../domain/proof.ts";
+import { assertRoomIn } from "../store/files/disk.ts";
 import { readFolder } from "../store/files/trees.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
 import { createBrowserPool } from "./browser/pool.ts";
@@ -49,7 +50,8 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
     const stop = (): void => reject(stopped.reason);
     stopped.addEventListener("abort", stop);
     try {
-      return await Promise.race([promise, work()]);
+      assertRoomIn();
+      return await Promise.race([promise, work().finally(assertRoomIn)]);
     } finally {
       stopped.removeEventListener("abort", stop);
     }

@@ -12,6 +12,7 @@ import { lintSource } from "../rules/code/code-lint.ts";
 import { isFactoryFile, isPlaceholder, PLACEHOLDER_MARKER } from "../rules/code/factory-files.ts";
 import { exportedNames } from "../rules/code/imports.ts";
 import { lintMigration } from "../rules/code/migration-lint.ts";
+import { missingFile } from "../rules/code/missing-file.ts";
 import { isHtmlFile, isScriptFile } from "../rules/code/syntax.ts";
 import { isVendored, listedPaths } from "../rules/code/vendored.ts";
 import { readFolder } from "../store/files/trees.ts";
@@ -45,7 +46,7 @@ export async function staticChecks(
   const compiled = (await Promise.all(sides.map((side) => compile(side, onCommand)))).flat();
   const findings = [
     ...["src", "public", "migrations"].flatMap((folder) => linksUnder(dir, folder)),
-    ...due.flatMap((path) => checkWritten(path, files[path], blueprint)),
+    ...due.flatMap((path) => checkWritten(path, files, blueprint)),
     ...Object.keys(files)
       .filter(inScope)
       .flatMap((path) => lint(path, files)),
@@ -90,9 +91,10 @@ const browserSide = (files: Files): Compilation => ({
   files: pick(files, (path) => path.startsWith("public/") && (isScriptFile(path) || isHtmlFile(path))),
 });
 
-function checkWritten(path: string, source: string | undefined, blueprint: Blueprint): Finding[] {
+function checkWritten(path: string, files: Files, blueprint: Blueprint): Finding[] {
+  const source = files[path];
   const finding = (code: Code, message: string, hint: string): Finding[] => [{ code, message, hint, file: path }];
-  if (source === undefined) return finding("file_missing", `${path} does not exist.`, "Write it.");
+  if (source === undefined) return [missingFile(path, files, blueprint)];
   if (isPlaceholder(source)) {
     return finding(
       "placeholder_left",

@@ -10,9 +10,10 @@ import { failsWith, scratch } from "./support.ts";
 const asText = (files: Record<string, Uint8Array>) =>
   Object.fromEntries(Object.entries(files).map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
 
-test("commits leave the folder alone, in a repository of the app's own", async () => {
+test("commits leave the folder alone, in a repository of the app's own where no other takes it in", async () => {
   const outer = scratch();
   execFileSync("git", ["init", "-q"], { cwd: outer });
+  writeFiles(outer, { ".gitignore": "app/\n" });
   const dir = join(outer, "app");
   const repo = await openAppRepo(dir);
   const files = { "src/ä b.js": "one\r\n", "logo.png": Buffer.from([0, 255, 10]), empty: "" };

@@ -9,9 +9,18 @@ import { FactoryError } from "../../domain/errors.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { isCodeFile, listedPaths } from "../../rules/code/vendored.ts";
 import { readAppSpec } from "../../store/app/spec.ts";
-import { isAppPath, writeFiles } from "../../store/files/trees.ts";
+import { asSource, isAppPath, writeFiles } from "../../store/files/trees.ts";
+import { openAppRepo } from "../../store/git/app-repo.ts";
 import { readCommit } from "../../store/git/commits.ts";
 import { AUTHORS, gitIn } from "../../store/git/git.ts";
+import {
+  gitDirOf,
+  isPlainFolder,
+  liesInRepository,
+  pathsInStatus,
+  STATUS,
+  uncommittedOutside,
+} from "../../store/git/location.ts";
 import type { CommandListener } from "../../store/processes/commands.ts";
 import { type AppConfig, CONFIG_FILE, parseJsonObject, readAppConfig } from "../config.ts";
 import { LIBRARY_LIST, librariesIn } from "../supplies/library-list.ts";
@@ -58,11 +67,13 @@ export async function readShipment(
   revision: string,
   onCommand?: CommandListener,
 ): Promise<Shipment | undefined> {
-  if (!existsSync(join(appDir, ".git"))) return undefined;
+  if (!existsSync(gitDirOf(appDir))) return undefined;
   const git = gitIn(appDir, onCommand);
   const commit = (await git.text(["rev-list", "--ignore-missing", "--max-count=1", revision, "--"])).trim();
   if (!commit) return undefined;
-  const entries = Object.entries(await readCommit(git, commit)).filter(([path]) => isAppPath(path));
+  const entries = Object.entries(await readCommit(git, commit))
+    .filter(([path]) => isAppPath(path))
+    .map(([path, bytes]) => [path, asSource(path, bytes)] as const);
   const files = Object.fromEntries(entries);
   const digests = entries
     .filter(([path]) => RELEASE_PATHS.includes(path.split("/")[0] ?? ""))
@@ -85,16 +96,38 @@ export async function readShipment(
 
 /** Ignored files count: one in public/ is served by a preview, and a deploy would leave it out. */
 async function uncommittedPaths(appDir: string, onCommand?: CommandListener): Promise<string[]> {
-  const flags = ["--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames"];
-  const status = await gitIn(appDir, onCommand).text(["status", ...flags, "--", ...RELEASE_PATHS]);
-  return status
-    .split("\0")
-    .map((entry) => entry.slice("XY ".length))
-    .filter((path) => path !== "" && isAppPath(path));
+  return pathsInStatus(await gitIn(appDir, onCommand).text([...STATUS, "--", ...RELEASE_PATHS])).filter(isAppPath);
+}
+
+function uncommittedChanges(appDir: string, edited: string[]): FactoryError {
+  const more = edited.length > MOST_NAMED ? ` and ${edited.length - MOST_NAMED} more` : "";
+  return new FactoryError("input", {
+    code: "uncommitted_changes",
+    message: `A deploy ships a commit, and these edits are in none: ${edited.slice(0, MOST_NAMED).join(", ")}${more}.`,
+    hint: `In ${appDir}, commit them to ship them, or set them aside with git stash -u. Then deploy again.`,
+  });
+}
+
+/** In a plain folder of a larger repository, what a person has committed there becomes the app's last commit. */
+async function takeInOuterCommits(appDir: string, onCommand?: CommandListener): Promise<void> {
+  if (existsSync(join(appDir, ".git")) || !(isPlainFolder(appDir) || (await liesInRepository(appDir, onCommand))))
+    return;
+  const repo = await openAppRepo(appDir, onCommand);
+  const parent = await repo.head();
+  const changed = parent ? await uncommittedPaths(appDir, onCommand) : undefined;
+  const outside = await uncommittedOutside(appDir, RELEASE_PATHS, onCommand);
+  if (changed?.length === 0 || !outside) return;
+  const edited = outside.filter((path) => isAppPath(path) && (changed?.includes(path) ?? true));
+  if (edited.length > 0) throw uncommittedChanges(appDir, edited);
+  const message = "Take in the commits of the surrounding repository";
+  await repo.moveHead(
+    await repo.commit({ ref: "outer", parent, files: await repo.readWorkTree(), message, author: "user" }),
+  );
 }
 
 /** The app's last commit. Edits that are not in it are neither shipped nor passed over: they stop the deploy. */
 export async function currentShipment(appDir: string, onCommand?: CommandListener): Promise<Shipment> {
+  await takeInOuterCommits(appDir, onCommand);
   const shipment = await readShipment(appDir, "HEAD", onCommand);
   if (!shipment) {
     throw new FactoryError("input", {
@@ -105,12 +138,7 @@ export async function currentShipment(appDir: string, onCommand?: CommandListene
   }
   const edited = await uncommittedPaths(appDir, onCommand);
   if (edited.length === 0) return shipment;
-  const more = edited.length > MOST_NAMED ? ` and ${edited.length - MOST_NAMED} more` : "";
-  throw new FactoryError("input", {
-    code: "uncommitted_changes",
-    message: `A deploy ships a commit, and these edits are in none: ${edited.slice(0, MOST_NAMED).join(", ")}${more}.`,
-    hint: `In ${appDir}, commit them to ship them, or set them aside with git stash -u. Then deploy again.`,
-  });
+  throw uncommittedChanges(appDir, edited);
 }
 
 /** False when the factory made the last change, which it publishes only through its release gate. */

@@ -103,3 +103,7 @@ export async function commitState(appDir: string, message: string, onCommand?: C
   const { name, email } = AUTHORS.factory;
   await git.text(["commit", "--quiet", `--author=${name} <${email}>`, "-m", message, "--", STATE_FILE]);
 }
+
+/** In each environment, the release that is live and the one that a rollback would bring back. */
+export const releasesInUse = (appDir: string): Release[] =>
+  readEnvironments(appDir).flatMap(({ releases }) => releases.slice(-2));

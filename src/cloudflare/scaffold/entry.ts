@@ -2,6 +2,7 @@ import { resourceSuffix } from "../../bindings/names.ts";
 import { type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
 import { pageFilePath, refsOf } from "../../rules/blueprint/refs.ts";
 import { type Endpoint, endpointsOf } from "../../rules/blueprint/routes.ts";
+import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
 import { GENERATED_NOTICE, lines, quote } from "./literal.ts";
 
 /** Turns `src/notes.js#create` into `notesModule.create`. */
@@ -28,10 +29,11 @@ export function entrySource(blueprint: Blueprint): string {
   const triggers = triggerBlocks(blueprint, link);
   const makers = triggers.map(({ maker }) => maker).sort();
   return lines(
-    `// ${GENERATED_NOTICE}`,
+    `// ${GENERATED_NOTICE} Routes of your own go in ${OWN_ROUTES}.`,
     fromKit.length > 0 ? [`import { ${fromKit.join(", ")} } from "./factory/error-pages.js";`] : [],
     'import { createRouter } from "./factory/router.js";',
     makers.length > 0 ? [`import { ${makers.join(", ")} } from "./factory/triggers.js";`] : [],
+    `import ownRoutes from ${specifier(OWN_ROUTES)};`,
     [...modules].map(([file, name]) => `import * as ${name} from ${specifier(file)};`),
     classes.length > 0 ? ["", ...new Set(classes)] : [],
     "",
@@ -40,6 +42,7 @@ export function entrySource(blueprint: Blueprint): string {
     hooks,
     "    // The first route that fits a request answers it.",
     "    routes: [",
+    "      ...ownRoutes,",
     endpointsOf(blueprint).flatMap((endpoint) => routeLines(blueprint, endpoint, link)),
     "    ],",
     "  }),",

@@ -47,6 +47,8 @@ export function readme(
     "Edit the code, or edit the vision and run `workerwright build` again. `workerwright verify .` tests it.",
     "",
     "- `src/index.js` (the route table) and `src/factory/` are generated, and every build replaces them.",
+    "- Routes of your own go in `src/own-routes.js`, which no build changes.",
+    "- `spec/lines.json` tells your lines from generated ones, so that a change keeps yours. Commit it with the rest.",
     "- `wrangler.jsonc` and `package.json` are generated too, but your own keys and comments stay.",
     "- This file, `public/base.css` and the other generated files are left alone once you have edited them.",
   );

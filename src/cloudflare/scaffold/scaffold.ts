@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import type { ClassMigration, Files } from "../../domain/spec.ts";
+import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
 import { CONFIG_FILE, parseJsonObject } from "../config.ts";
 import { entrySource } from "./entry.ts";
 import { envTypes } from "./env-types.ts";
@@ -48,6 +49,9 @@ export function factoryFiles({ app, summary, blueprint, classMigrations, current
   const editable: Files = {
     "README.md": readme(app, summary, blueprint),
     ".gitignore": lines("node_modules/", ".wrangler/", ".dev.vars*", "!.dev.vars.example", ".env*"),
+    // Wrangler cannot split a migration with CRLF line ends, which is what git checks out on Windows.
+    ".gitattributes": lines("*.sql text eol=lf"),
+    [OWN_ROUTES]: shippedFile(OWN_ROUTES),
     ".dev.vars.example": devVarsExample(blueprint),
     "jsconfig.json": toJson({ compilerOptions: { module: "nodenext", target: "es2024" }, include: ["src"] }),
     "public/base.css": shippedFile("public/base.css"),

@@ -26,6 +26,7 @@ export const RUN_CODES = [
   "deployed_unapproved",
   "disputes_spent",
   "folder_taken",
+  "generated_file_edited",
   "guard_not_harmless",
   "hand_edit_clash",
   "mend_failed",

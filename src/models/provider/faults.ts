@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import { isObject, parseJson } from "../../domain/json.ts";
+import { networkInWords } from "../../store/processes/proxy.ts";
 import { type Route, SERVER } from "./route.ts";
 
 export type ProviderFault = {
@@ -112,7 +113,7 @@ function retryAfterMs(headers: Record<string, string>, body: string): number | u
 }
 
 export function unavailable({ spec, keyName, provider }: Route, fault: ProviderFault): FactoryError {
-  const address = provider === SERVER ? "that the server is running at WORKERWRIGHT_BASE_URL" : "the network";
+  const address = provider === SERVER ? "that the server is running at WORKERWRIGHT_BASE_URL" : networkInWords();
   const wait = fault.retryAfterMs ? `about ${Math.ceil(fault.retryAfterMs / 60_000)} min` : "a while";
   const hints: Record<ProviderFault["code"], string> = {
     model_key_refused: `Check ${keyName}, and that it may use this model, then resume.`,

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { FactoryError } from "../../domain/errors.ts";
 import { defineOperation } from "../define.ts";
 import { appInput, findingSchema } from "../schemas.ts";
 import {
@@ -82,13 +83,17 @@ export const appOperations = {
     readOnly: false,
     destructive: false,
     async run({ app, port }, { settings, signal, observer }) {
-      const { readAppSpec, resolveAppDir } = await import("../../store/app/spec.ts");
+      const { foreignWorker, isForeignWorker, readAppSpec, resolveAppDir } = await import("../../store/app/spec.ts");
       const dir = resolveAppDir(settings, app);
       // A first build that got stuck has no spec yet, and is still worth looking at.
       if (!existsSync(join(dir, "wrangler.jsonc"))) readAppSpec(dir);
 
       const { previewApp } = await import("../../cloudflare/preview.ts");
-      const preview = await previewApp(dir, { port });
+      const preview = await previewApp(dir, { port }).catch((error) => {
+        throw error instanceof FactoryError && error.kind === "failed" && isForeignWorker(dir)
+          ? foreignWorker(dir)
+          : error;
+      });
       try {
         observer.serving?.(preview.url);
         if (!signal.aborted) await once(signal, "abort");

@@ -8,6 +8,7 @@ import { readRecordingHeader } from "../../models/recording.ts";
 import { describeSource } from "../../models/spec.ts";
 import { namesIn } from "../../store/files/disk.ts";
 import { openAppRepo } from "../../store/git/app-repo.ts";
+import { gitDirOf } from "../../store/git/location.ts";
 import { listRunIds, readRun } from "../../store/runs/runs.ts";
 
 export type DemoVersion = { vision: string; recording: string };
@@ -51,8 +52,8 @@ async function versionsHeld(settings: Settings, app: string, versions: DemoVersi
   if (builds.length === 0 || !builds.every(isReplay)) return undefined;
 
   const published = builds.find((run) => run.published);
-  if (!published) return namesIn(dir).every((name) => name === ".git") ? 0 : undefined;
-  if (!published.published?.spec || !existsSync(join(dir, ".git"))) return undefined;
+  if (!published) return namesIn(dir).every((name) => [".git", ".workerwright"].includes(name)) ? 0 : undefined;
+  if (!published.published?.spec || !existsSync(gitDirOf(dir))) return undefined;
   const repo = await openAppRepo(dir);
   if ((await repo.head()) !== published.published.commit || (await repo.isDirty())) return undefined;
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { faultOf } from "../../domain/errors.ts";
 import type { RunEvent } from "../../domain/events.ts";
 import { describeSource } from "../../models/spec.ts";
+import { appOfRun } from "../../store/runs/ids.ts";
 import { followRun, listRunIds, liveStatus, verifyLog } from "../../store/runs/runs.ts";
 import { defineOperation } from "../define.ts";
 import { badCursor, faultSchema, latestRunInput, pageInput, pageOf, waitInput } from "../schemas.ts";
@@ -19,12 +20,12 @@ export const readingOperations = {
   run_list: defineOperation({
     description:
       "USE WHEN you need to find a run. The newest comes first. DO NOT USE WHEN you have its id: use run_status.",
-    input: z.object(pageInput),
+    input: z.object({ appName: z.string().min(1).optional().describe("Only the runs of this app"), ...pageInput }),
     output: pageOf(runViewSchema).extend({ unreadable: z.array(z.object({ id: z.string(), error: faultSchema })) }),
     ...reads,
-    run({ limit, cursor }, context) {
+    run({ appName, limit, cursor }, context) {
       const { settings } = context;
-      const ids = listRunIds(settings);
+      const ids = listRunIds(settings).filter((id) => !appName || appOfRun(settings, id) === appName);
       if (cursor && !ids.includes(cursor)) throw badCursor(cursor);
       const start = cursor ? ids.indexOf(cursor) + 1 : 0;
       const page = ids.slice(start, start + limit);

@@ -6,6 +6,7 @@ import { openQuestions } from "../../domain/questions.ts";
 import { withModel } from "../../domain/settings.ts";
 import { requestCancel } from "../../store/runs/cancel.ts";
 import { followRun, liveStatus, readRun } from "../../store/runs/runs.ts";
+import { lostApp, restoreApp } from "../../workflows/app-state/lost-app.ts";
 import { requestHasLapsed } from "../../workflows/deploy/lapse.ts";
 import { defineOperation } from "../define.ts";
 import { detach } from "../driving/detach.ts";
@@ -72,7 +73,7 @@ export const steeringOperations = {
   run_resume: defineOperation({
     description:
       "USE WHEN a run is planned, stuck, unavailable, interrupted or cancelled and should go on. A finished run is " +
-      "only reported. DO NOT USE WHEN an accepted task must be done again: use run_rewind.",
+      "only reported, and its app restored if the folder is gone. DO NOT USE WHEN an accepted task must be done again: use run_rewind.",
     input: z.object({
       runId: latestRunInput,
       hint: z.string().trim().min(1).optional().describe("Advice for the stuck tasks"),
@@ -89,6 +90,10 @@ export const steeringOperations = {
     async run(input, context) {
       const { runId, detach: detached, dryRun, ...changes } = input;
       const record = readRun(context.settings, runId);
+      if (!dryRun && lostApp(record)) {
+        const finished = await takeJournal(record.id, context);
+        await restoreApp(finished).finally(finished.close);
+      }
       if (dryRun || !canResume(record)) return runView(record, context.settings);
       if (record.run.started.kind === "eval") throw resumedElsewhere(record);
       if (detached) return detach("run_resume", { ...input, runId: record.id }, context);

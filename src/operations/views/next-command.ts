@@ -4,6 +4,7 @@ import { openQuestions } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { DEFAULT_CAPS } from "../../models/spec.ts";
+import { lostApp } from "../../workflows/app-state/lost-app.ts";
 import { deploySummary } from "../deploy/view.ts";
 import { appArgument, commandLine } from "./command-line.ts";
 
@@ -42,6 +43,7 @@ function afterDeploy(record: RunRecord, settings: Settings): string[] {
 
 function nextWords(record: RunRecord, status: RunStatus, settings: Settings): string[] {
   const { id, run } = record;
+  if (lostApp(record)) return ["resume", id];
   switch (status) {
     case "running":
       return Object.values(run.settings.models).includes("relay") ? ["turn", "next", id] : ["log", id, "--follow"];

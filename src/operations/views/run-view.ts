@@ -8,6 +8,7 @@ import type { Settings } from "../../domain/settings.ts";
 import { ROLES } from "../../domain/turn.ts";
 import { describeSource } from "../../models/spec.ts";
 import { liveStatus } from "../../store/runs/runs.ts";
+import { lostApp } from "../../workflows/app-state/lost-app.ts";
 import { specOf } from "../../workflows/app-state/spec-of.ts";
 import { deploySummary, deploySummarySchema } from "../deploy/view.ts";
 import { faultSchema, findingSchema } from "../schemas.ts";
@@ -96,6 +97,7 @@ export function runView(record: RunRecord, settings: Settings): RunView {
   const spec = specOf(record);
   const evidence = runEvidence(record, spec);
   const sources = sourcesOf(run);
+  const cause = lostApp(record) ?? run.cause;
   const openTurns = driven ? [...run.openTurns.values()] : [];
   return {
     id: record.id,
@@ -117,7 +119,7 @@ export function runView(record: RunRecord, settings: Settings): RunView {
     caps: { maxCostUsd: run.settings.maxCostUsd, maxTokens: run.settings.maxTokens },
     questions: openQuestions(run),
     openTurns: openTurns.map(({ key, role, model }) => ({ key, role, relay: describeSource(model) === "relay" })),
-    cause: run.cause ? retypeHint(settings.env, run.cause) : null,
+    cause: cause ? retypeHint(settings.env, cause) : null,
     findings: run.findings,
     ...(run.started.rewoundFrom && { rewoundFrom: run.started.rewoundFrom }),
     ...(run.stage === "deploy" && { deploy: deploySummary(record) }),

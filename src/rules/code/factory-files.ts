@@ -1,6 +1,11 @@
 import { KIT_FILES } from "../../domain/kit.ts";
 
+/** The owner's own routes. The scaffold makes the file, and no build or builder changes it afterwards. */
+export const OWN_ROUTES = "src/own-routes.js";
+
 const NAMED = new Set([
+  OWN_ROUTES,
+  ".gitattributes",
   "wrangler.jsonc",
   "package.json",
   "jsconfig.json",

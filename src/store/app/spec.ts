@@ -82,7 +82,21 @@ export function specFiles(spec: AppSpec): Files {
 
 export const hasAppSpec = (dir: string): boolean => existsSync(join(dir, MANIFEST));
 
+/** Has Wrangler's configuration, but none of the files that every build leaves. */
+export const isForeignWorker = (dir: string): boolean =>
+  namesIn(dir).some((name) => /^wrangler\.(toml|jsonc?)$/.test(name)) &&
+  !hasAppSpec(dir) &&
+  !existsSync(join(dir, "src/factory"));
+
+export const foreignWorker = (dir: string): FactoryError =>
+  new FactoryError("input", {
+    code: "app_not_found",
+    message: `${dir} is a Worker that Workerwright did not build, so it cannot run, prove, change or deploy it.`,
+    hint: "Run it with `npx wrangler dev`. To get a proven app that does the same, describe it in a vision and build that; its README or OpenAPI file can go in with --spec.",
+  });
+
 export function readAppSpec(dir: string): AppSpec {
+  if (isForeignWorker(dir)) throw foreignWorker(dir);
   if (!hasAppSpec(dir)) {
     throw new FactoryError("input", {
       code: "app_not_found",
@@ -162,5 +176,5 @@ export function resolveAppDir(settings: Settings, app: string): string {
   const asPath = resolve(settings.cwd, app);
   if (/[\\/]|^\.{0,2}$/.test(app)) return asPath;
   const asName = join(settings.out, app);
-  return !existsSync(asName) && hasAppSpec(asPath) ? asPath : asName;
+  return !existsSync(asName) && (hasAppSpec(asPath) || isForeignWorker(asPath)) ? asPath : asName;
 }

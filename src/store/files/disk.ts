@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 
 export const errnoOf = (error: unknown): string => (error as NodeJS.ErrnoException | undefined)?.code ?? "";
@@ -24,16 +25,37 @@ export function namesIn(dir: string): string[] {
   }
 }
 
-export const isDiskFull = (error: unknown): boolean =>
-  ["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(errnoOf(error));
+/** SQLite, git and the libraries between them pass this fault on as words, or as the cause of another. */
+export function isDiskFull(error: unknown): boolean {
+  if (["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(errnoOf(error))) return true;
+  if (!(error instanceof Error) || error instanceof FactoryError) return false;
+  return (
+    /SQLITE_FULL|database or disk is full|ENOSPC|no space left on device|disk quota exceeded/i.test(error.message) ||
+    isDiskFull(error.cause)
+  );
+}
 
 export const diskFull = (path: string, cause: unknown): FactoryError =>
   new FactoryError("unavailable", {
     code: "disk_full",
-    message: `There is no room on the disk to write ${path}.`,
+    message: `The disk is full: there is no room to write ${path}.`,
     hint: "Free some space, then run `workerwright resume`. Nothing that was logged is lost.",
     cause,
   });
+
+const LEAST_ROOM = 16 * 1024 * 1024;
+
+/**
+ * Inside the sandbox a full disk looks like a fault of the app, so it is looked for before anyone is blamed or paid.
+ * Sandboxes live in the temporary folder, so that is always looked at too.
+ */
+export function assertRoomIn(...folders: string[]): void {
+  for (const folder of [...folders, tmpdir()].filter(existsSync)) {
+    const { blocks, bavail, bsize } = statfsSync(folder);
+    // Some network file systems report no size at all.
+    if (blocks > 0 && bavail * bsize < LEAST_ROOM) throw diskFull(folder, undefined);
+  }
+}
 
 /** Runs a write, and turns the disk's refusal into a fault that a person can act on. */
 export function writingTo<Result>(path: string, write: () => Result): Result {

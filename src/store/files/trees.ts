@@ -15,6 +15,19 @@ export const isAppPath = (path: string): boolean => !path.split("/").some(isLeft
 
 const statOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
 
+const SOURCE_FILE = /\.(m?js|ts|jsonc?|html|css|sql|md|example|gitignore|gitattributes)$/;
+
+/** Undoes what a checkout on Windows does to a text file. Gives the same bytes if any line ends otherwise. */
+export function withLf(bytes: Uint8Array): Uint8Array {
+  if (!bytes.includes(13) || bytes.includes(0)) return bytes;
+  const text = Buffer.from(bytes).toString("latin1");
+  return /(?<!\r)\n|\r(?!\n)/.test(text) ? bytes : Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
+}
+
+/** Source is proven and shipped with LF line ends, however it was checked out. */
+export const asSource = (path: string, bytes: Uint8Array): Uint8Array =>
+  SOURCE_FILE.test(path) ? withLf(bytes) : bytes;
+
 /** An app's regular files, by sorted relative path. Links are not followed. A missing folder is empty. */
 export function readFolder(dir: string): Record<string, Uint8Array> {
   const filesUnder = (folder: string): string[] =>
@@ -25,7 +38,7 @@ export function readFolder(dir: string): Record<string, Uint8Array> {
       return stat?.isFile() ? [path] : [];
     });
   const paths = filesUnder("").sort();
-  return Object.fromEntries(paths.map((path) => [path, readFileSync(join(dir, path))]));
+  return Object.fromEntries(paths.map((path) => [path, asSource(path, readFileSync(join(dir, path)))]));
 }
 
 const unsafePath = (path: string, why: string): FactoryError =>

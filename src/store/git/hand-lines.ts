@@ -1,27 +1,34 @@
-import { isUtf8 } from "node:buffer";
+import {
+  LINE_RECORD,
+  type LinesByFile,
+  linesOf,
+  parseLineRecord,
+  recordLines,
+  unrecordedLines,
+} from "../../rules/work/line-record.ts";
 import { readCommit } from "./commits.ts";
 import { AUTHORS, type Git } from "./git.ts";
 
-const hasText = (line: string): boolean => line.trim() !== "";
+type Contents = Record<string, Uint8Array>;
 
-export async function findHandLines(
-  git: Git,
-  files: Record<string, Uint8Array>,
-  head: string | null,
-): Promise<Record<string, string[]>> {
-  const committed = head ? await readCommit(git, head) : {};
-  const touched = head ? await pathsCommittedByHand(git) : new Set<string>();
-  const found: [string, string[]][] = [];
+/** By the app's record. An app from before there was one is judged by what is left of its history. */
+export async function findHandLines(git: Git, files: Contents, head: string | null): Promise<LinesByFile> {
+  const lines = linesOf(files);
+  const record = parseLineRecord(files[LINE_RECORD]);
+  if (record) return unrecordedLines(record, lines);
+  // With no history, a finished app is taken for ours, and anything else for theirs.
+  if (!head) return "spec/app.json" in files ? {} : lines;
 
-  for (const [path, content] of Object.entries(files)) {
-    if (!isUtf8(content) || content.includes(0)) continue;
-    const before = Object.hasOwn(committed, path) ? committed[path] : undefined;
-    if (before && !touched.has(path) && Buffer.compare(before, content) === 0) continue;
-    const lines = before ? await blameHands(git, path, content) : Buffer.from(content).toString().split("\n");
-    const kept = lines.filter(hasText).map((line) => line.replace(/\r$/, ""));
-    if (kept.length > 0) found.push([path, kept]);
+  const committed = await readCommit(git, head);
+  const uncommitted = unrecordedLines(recordLines(linesOf(committed)), lines);
+  const firstAuthors = await git.text(["log", "--max-parents=0", "--format=%ae", head, "--"]);
+  if (!firstAuthors.includes(AUTHORS.factory.email)) return uncommitted;
+  for (const path of await pathsCommittedByHand(git)) {
+    const content = Object.hasOwn(lines, path) && Object.hasOwn(committed, path) && files[path];
+    const blamed = content ? await blameHands(git, path, content) : [];
+    if (blamed.length > 0) uncommitted[path] = blamed;
   }
-  return Object.fromEntries(found);
+  return uncommitted;
 }
 
 /** Blame costs a process for each file, so it is kept for those that a person has touched. */
@@ -41,6 +48,6 @@ async function blameHands(git: Git, path: string, content: Uint8Array): Promise<
   let byFactory = false;
   return blame.split("\n").flatMap((line) => {
     if (line.startsWith("author-mail ")) byFactory = line === `author-mail <${AUTHORS.factory.email}>`;
-    return line.startsWith("\t") && !byFactory ? [line.slice(1)] : [];
+    return line.startsWith("\t") && !byFactory && line.trim() !== "" ? [line.slice(1)] : [];
   });
 }

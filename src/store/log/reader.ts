@@ -5,6 +5,7 @@ import type { RunRecord } from "../../domain/journal.ts";
 import { applyEvent, type Run, startRun } from "../../domain/run.ts";
 import { readBlob } from "./blobs.ts";
 import { damagedLog, logPath, parseLine, refuseNewerFormat, wholeLines } from "./format.ts";
+import { followProject } from "./moved.ts";
 
 export type RunFollower = {
   record: RunRecord;
@@ -31,6 +32,7 @@ export function foldLog(dir: string, events: readonly RunEvent[]): Run {
   if (first?.type !== "run.started") throw damagedLog(dir, "It does not begin with a run.started event.");
   const run = startRun(first);
   for (const event of events) applyLogged(dir, run, event);
+  followProject(dir, run);
   return run;
 }
 

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { namesIn } from "../files/disk.ts";
-import { logPath } from "../log/format.ts";
+import { logPath, parseLine } from "../log/format.ts";
 
 const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{7}$/;
 
@@ -30,7 +30,22 @@ export function listRunIds(settings: Settings): string[] {
     .reverse();
 }
 
-/** The folder of the run with this id, or of the latest run. */
+const FIRST_LINE_BYTES = 64 * 1024;
+
+/** Reads only the log's first line, so that hundreds of runs can be searched. */
+export function appOfRun(settings: Settings, id: string): string | undefined {
+  const file = openSync(logPath(runDirOf(settings, id)), "r");
+  try {
+    const bytes = Buffer.allocUnsafe(FIRST_LINE_BYTES);
+    const [line = ""] = bytes.toString("utf8", 0, readSync(file, bytes)).split("\n", 1);
+    const event = parseLine(line)?.event;
+    return event?.type === "run.started" ? event.app : undefined;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The folder of the run with this id, of the latest run of the app with this name, or of the latest run. */
 export function findRunDir(settings: Settings, id = listRunIds(settings)[0]): string {
   if (id === undefined) {
     throw new FactoryError("input", {
@@ -39,12 +54,13 @@ export function findRunDir(settings: Settings, id = listRunIds(settings)[0]): st
       hint: "Start one with `workerwright build VISION` or `workerwright demo`.",
     });
   }
-  if (!runExists(settings, id)) {
+  const found = runExists(settings, id) ? id : listRunIds(settings).find((run) => appOfRun(settings, run) === id);
+  if (found === undefined) {
     throw new FactoryError("input", {
       code: "run_not_found",
       message: `There is no run ${JSON.stringify(id.slice(0, 80))} in ${settings.home}.`,
-      hint: "`workerwright runs` lists the runs and their ids.",
+      hint: "`workerwright runs` lists the runs. Give a run's id, or an app's name for its latest.",
     });
   }
-  return runDirOf(settings, id);
+  return runDirOf(settings, found);
 }

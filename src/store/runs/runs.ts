@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type EventBody, type EventOf, LOG_FORMAT, type RunStatus } from "../../domain/events.ts";
 import { ALL_FEATURES } from "../../domain/features.ts";
 import type { Journal, RunRecord } from "../../domain/journal.ts";
@@ -8,6 +8,7 @@ import { readIfPresent, writeWhole, writingTo } from "../files/disk.ts";
 import { copyBlobs } from "../log/blobs.ts";
 import { checkLog, type LogCheck, readChain } from "../log/check.ts";
 import { damagedLog, readLogEnd } from "../log/format.ts";
+import { pathNow, projectOf } from "../log/moved.ts";
 import { followLog, type RunFollower } from "../log/reader.ts";
 import { redactorFor } from "../log/redact.ts";
 import { beginLog, continueLog } from "../log/writer.ts";
@@ -17,7 +18,7 @@ import { lockApp, lockRun, runLockHolder } from "./locks.ts";
 
 export { listRunIds } from "./ids.ts";
 
-export type RunStart = Omit<EventOf<"run.started">, "seq" | "at" | "type" | "format" | "id">;
+export type RunStart = Omit<EventOf<"run.started">, "seq" | "at" | "type" | "format" | "id" | "project">;
 
 /** Starts a run, holding its lock and its app's until the journal is closed. */
 export const createRun = (settings: Settings, started: RunStart): Journal => beginRun(settings, started, []);
@@ -50,7 +51,7 @@ function beginRun(settings: Settings, started: RunStart, events: EventBody[], bl
       hold(lockRun(dir));
       if (blobsFrom) copyBlobs(blobsFrom, dir);
       const redact = redactorFor(settings, appDir);
-      beginLog(dir, [{ type: "run.started", ...first }, ...events], redact);
+      beginLog(dir, [{ type: "run.started", ...first, project: projectOf(settings.cwd, dir) }, ...events], redact);
       return continueLog(dir, readChain(dir), redact, release);
     } catch (error) {
       rmSync(dir, { recursive: true, force: true });
@@ -63,7 +64,9 @@ function beginRun(settings: Settings, started: RunStart, events: EventBody[], bl
 function prepareRunsFolder(settings: Settings): void {
   const runs = join(settings.home, "runs");
   writingTo(runs, () => mkdirSync(runs, { recursive: true }));
-  if (!readIfPresent(join(runs, ".gitignore"))) writeWhole(join(runs, ".gitignore"), "*\n");
+  // A home that the user chose may hold files of theirs.
+  const ignore = join(basename(settings.home) === ".workerwright" ? settings.home : runs, ".gitignore");
+  if (!readIfPresent(ignore)) writeWhole(ignore, "*\n");
 }
 
 /** Becomes the one writer of a run. Drops a torn last line, and refuses a log whose chain is broken. */
@@ -77,8 +80,9 @@ export function openJournal(settings: Settings, id: string): Journal {
     if (chain.problems.length > 0 || started?.type !== "run.started") {
       throw damagedLog(dir, chain.problems[0]?.message ?? "It does not begin with a run.started event.");
     }
-    hold(lockApp(settings, started));
-    const journal = continueLog(dir, chain, redactorFor(settings, started.appDir), release);
+    const appDir = pathNow(dir, started, started.appDir);
+    hold(lockApp(settings, { ...started, appDir }));
+    const journal = continueLog(dir, chain, redactorFor(settings, appDir), release);
     hold(journal.close);
     if (chain.tornBytes > 0) journal.append({ type: "log.repaired", droppedBytes: chain.tornBytes });
     return journal;

@@ -2,6 +2,8 @@ import { type Command, CommanderError } from "commander";
 import type { Fault } from "../../domain/errors.ts";
 import { FactoryError, faultOf } from "../../domain/errors.ts";
 import { retypeHint } from "../../operations/views/command-line.ts";
+import { diskFull, isDiskFull } from "../../store/files/disk.ts";
+import { reachLoopbackDirectly } from "../../store/processes/proxy.ts";
 import type { Act } from "./act.ts";
 import { EXIT, EXIT_FOR_FAULT } from "./exit-codes.ts";
 import type { GlobalFlags, Terminal } from "./invocation.ts";
@@ -83,6 +85,7 @@ async function runCommandLine(argv: string[], terminal: Terminal): Promise<numbe
     await program.parseAsync(argv.length > 0 ? argv : ["--help"], { from: "user" });
     return exitCode;
   } catch (error) {
+    if (isDiskFull(error)) return showError(diskFull("the command's files", error), terminal, program.opts());
     if (!(error instanceof CommanderError)) return showError(error, terminal, program.opts());
     return error.exitCode === 0 ? EXIT.done : showError(usageError(error, program), terminal, program.opts());
   }
@@ -90,6 +93,7 @@ async function runCommandLine(argv: string[], terminal: Terminal): Promise<numbe
 
 /** Runs one command and gives its exit code. `argv` holds the words after the program's name. */
 export async function main(argv: string[], host: Host = process): Promise<number> {
+  reachLoopbackDirectly();
   const interrupts = watchInterrupts(host);
   const terminal: Terminal = {
     cwd: host.cwd(),

@@ -6,6 +6,7 @@ import type { Act } from "./act.ts";
 import { addAppCommands } from "./app-commands.ts";
 import { addBuildCommands } from "./build-commands.ts";
 import { addCheckCommands } from "./check-commands.ts";
+import { addCleanCommand } from "./clean-command.ts";
 import { addDeployCommands } from "./deploy-commands.ts";
 import type { Terminal } from "./invocation.ts";
 import { addMcpCommands } from "./mcp-commands.ts";
@@ -20,6 +21,7 @@ const COMMAND_GROUPS = [
   addReadCommands,
   addUiCommands,
   addSteerCommands,
+  addCleanCommand,
   addAppCommands,
   addDeployCommands,
   addRelayCommands,

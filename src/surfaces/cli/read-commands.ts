@@ -14,18 +14,28 @@ import { writeHtmlReport } from "./ui-commands.ts";
 type ReportFlags = { diffs?: boolean; html?: string };
 type LogFlags = { type?: string; task?: string; search?: string; follow?: boolean; verify?: boolean };
 
+const RUNS_SHOWN = 20;
 const LINES_PER_WRITE = 500;
 
-async function runs(cli: Invocation, { limit = Number.POSITIVE_INFINITY }: { limit?: number }): Promise<number> {
+async function runs(
+  cli: Invocation,
+  appName: string | undefined,
+  flags: { limit?: number; all?: boolean },
+): Promise<number> {
+  const limit = flags.limit ?? (flags.all || cli.json ? Number.POSITIVE_INFINITY : RUNS_SHOWN);
   const found: RunView[] = [];
   let cursor: string | undefined;
   do {
-    const page = await cli.call("run_list", { cursor, limit: Math.min(limit - found.length, 100) });
+    const page = await cli.call("run_list", { appName, cursor, limit: Math.min(limit - found.length, 100) });
     found.push(...page.items);
     for (const { id, error } of page.unreadable) cli.note(`Run ${id} cannot be read. ${error.message}`);
     cursor = page.nextCursor ?? undefined;
   } while (cursor && found.length < limit);
-  cli.show(found, renderRuns);
+  cli.show(found, (shown, look) =>
+    appName && shown.length === 0 ? `${appName} has no runs.` : renderRuns(shown, look),
+  );
+  if (cursor && !flags.limit)
+    cli.note("There are older runs. --all lists them, and `clean` frees those that are over.");
   return EXIT.done;
 }
 
@@ -71,12 +81,14 @@ async function log(cli: Invocation, runId: string | undefined, { verify, ...opti
 }
 
 export function addReadCommands(program: Command, act: Act): void {
-  const latestRun = ["[run]", "the run's id (default: the latest)"] as const;
+  const latestRun = ["[run]", "the run's id, or an app's name (default: the latest)"] as const;
   program.commandsGroup("See what happened:");
   program
     .command("runs")
     .description("list the runs, newest first")
-    .option("--limit <n>", "only this many", countOption)
+    .argument("[app]", "only this app's")
+    .option("--limit <n>", `only this many (default: ${RUNS_SHOWN}, and all as JSON)`, countOption)
+    .option("--all", "all of them")
     .action(act(runs));
   program
     .command("status")

@@ -17,6 +17,7 @@ const TOOL_FOR_COMMAND: Record<string, string> = {
   deploy: "deploy_request",
   rollback: "rollback_request",
   eval: "eval_run",
+  clean: "run_clean",
   doctor: "doctor",
 };
 const ARGUMENT_FOR_FLAG: Record<string, string> = {
@@ -59,6 +60,7 @@ export function nextMove(run: RunView, pageOpen: boolean): string {
     case "needs_approval":
       return `Only the person can approve this deploy, and no tool does. ${person}\n${afterwards}`;
     case "ready":
+      if (run.cause) return "The app's folder is gone. run_resume writes it again from the log.";
       return run.kind === "eval"
         ? "The evaluation has ended. eval_run gives its result."
         : `The app ${run.app} is built and proven. Tell the person what its report (run_report) says, or try it with sandbox_start.`;

@@ -1,17 +1,17 @@
 import type { AppSpec, Tree } from "../../domain/spec.ts";
+import { runBranch } from "../../store/git/branches.ts";
 import type { Session } from "../engine/session.ts";
 import { appTree } from "./app-tree.ts";
 import { fullLineage, required, specOf } from "./spec-of.ts";
 import { bytesOf, changesBetween, pick, storeFiles } from "./trees.ts";
 
-/** A run commits to a branch of its own, so that a change that fails leaves the app as it was. */
 export function commitTree(
   session: Session,
   commit: { tree: Tree; parent: string | null; message: string; author?: "factory" | "user" },
 ): Promise<string> {
   const { journal, repo } = session;
   const { tree, ...rest } = commit;
-  return repo.commit({ ...rest, ref: `refs/heads/workerwright/${journal.id}`, files: bytesOf(journal, tree) });
+  return repo.commit({ ...rest, ref: `refs/heads/${runBranch(journal.id)}`, files: bytesOf(journal, tree) });
 }
 
 /** The app with all the work accepted so far. */
@@ -32,9 +32,11 @@ export async function commitIfChanged(
   return commitTree(session, { tree, parent, message });
 }
 
-/** Commits the app's code. `spec/` stays as it was until the release, so that it never speaks of unproven work. */
-export function commitCode(session: Session, tree: Tree, message: string): Promise<string> {
+/** The app's code. `spec/` stays as it was until the release, so that it never speaks of unproven work. */
+export function codeOf({ journal }: Session, tree: Tree): Tree {
   const isSpec = (path: string): boolean => path.startsWith("spec/");
-  const oldSpec = pick(session.journal.run.folder?.base ?? {}, isSpec);
-  return commitIfChanged(session, { ...pick(tree, (path) => !isSpec(path)), ...oldSpec }, message);
+  return { ...pick(tree, (path) => !isSpec(path)), ...pick(journal.run.folder?.base ?? {}, isSpec) };
 }
+
+export const commitCode = (session: Session, tree: Tree, message: string): Promise<string> =>
+  commitIfChanged(session, codeOf(session, tree), message);

@@ -1,15 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
+import { entrySource } from "../../cloudflare/scaffold/entry.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Journal } from "../../domain/journal.ts";
-import { modeOf } from "../../domain/mode.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Tree, TreeChanges } from "../../domain/spec.ts";
+import { editToGeneratedFile } from "../../rules/work/generated-edits.ts";
+import {
+  formatLineRecord,
+  LINE_RECORD,
+  type LinesByFile,
+  linesOf,
+  parseLineRecord,
+  recordLines,
+} from "../../rules/work/line-record.ts";
 import { mergeText } from "../../rules/work/merge-text.ts";
 import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import type { Session } from "../engine/session.ts";
 import { commitTree } from "./branch.ts";
+import { previousSpec, specOf, visionOf } from "./spec-of.ts";
 import { withoutLibraries } from "./supplies.ts";
-import { changesBetween, storeFiles, withChanges } from "./trees.ts";
+import { bytesOf, changesBetween, storeFiles, withChanges } from "./trees.ts";
 
 /** The app's folder as this run last read or wrote it. */
 export function lastSeen({ folder, published }: Run): { tree: Tree; head: string | null } | undefined {
@@ -60,6 +70,21 @@ function assertNotOvertaken({ started, plan }: Run, edits: TreeChanges): void {
   });
 }
 
+/** A run read the spec when it began, and writes its own over it at the end. */
+function assertSpecUnedited(journal: Journal, edits: TreeChanges): void {
+  const { appDir, rewoundFrom } = journal.run.started;
+  const began = previousSpec(journal);
+  const edited = Object.keys(edits).filter((path) => /^spec\/(blueprint|scenarios\/.*)\.json$/.test(path));
+  if (!began || rewoundFrom || edited.length === 0) return;
+  const { blueprint, scenarios } = readAppSpec(appDir);
+  if (JSON.stringify([blueprint, scenarios]) === JSON.stringify([began.blueprint, began.scenarios])) return;
+  throw new FactoryError("failed", {
+    code: "hand_edit_clash",
+    message: `${edited.join(", ")} changed after this run had read the spec. Your folder is untouched.`,
+    hint: "Run build again to start from the edited spec. Or undo the edit, resume, and make it afterwards.",
+  });
+}
+
 function assertNoneLost(handLines: Record<string, string[]>): void {
   const edited = Object.keys(handLines).filter((path) => handLines[path]?.length);
   if (edited.length === 0) return;
@@ -70,30 +95,51 @@ function assertNoneLost(handLines: Record<string, string[]>): void {
   });
 }
 
-/**
- * Takes in whatever a person has done to the app's folder since the run last looked. Their edits go into the run's
- * branch under their own name, which is how later builds know those lines for theirs.
- */
+function assertNoneOverwritten(journal: Journal, files: Record<string, Uint8Array>, handLines: LinesByFile): void {
+  const { appDir } = journal.run.started;
+  if (Object.keys(files).length === 0) return;
+  const blueprint = hasAppSpec(appDir) ? readAppSpec(appDir).blueprint : specOf(journal)?.blueprint;
+  const fault =
+    blueprint &&
+    editToGeneratedFile({
+      lines: linesOf(files),
+      handLines,
+      record: parseLineRecord(files[LINE_RECORD]),
+      entry: entrySource(blueprint),
+      vision: visionOf(journal)?.text ?? "",
+    });
+  if (fault) throw new FactoryError("failed", fault);
+}
+
+/** Takes in whatever a person has done to the app's folder since the run last looked, on the run's branch. */
 export function readHandEdits(session: Session): Promise<void> {
   return session.exclusively(async () => {
     const { journal, repo } = session;
     const { run } = journal;
     const seen = lastSeen(run);
-    const tree = storeFiles(journal, await repo.readWorkTree());
+    const files = await repo.readWorkTree();
+    const tree = storeFiles(journal, files);
+    const isEmpty = Object.keys(tree).length === 0;
     const head = await repo.head();
-    const edits = changesBetween(seen?.tree ?? {}, tree);
-    if (seen && seen.head === head && Object.keys(edits).length === 0) return;
+    // A folder that was deleted, or cloned anew, lacks this run's branch. The work is in the log, and is committed again.
+    const lostBranch = run.tip !== null && !(await repo.has(run.tip));
+    const edits = lostBranch && isEmpty ? {} : changesBetween(seen?.tree ?? {}, tree);
+    if (seen && seen.head === head && Object.keys(edits).length === 0 && !lostBranch) return;
 
-    if (seen) assertNotOvertaken(run, edits);
+    if (seen) {
+      assertNotOvertaken(run, edits);
+      assertSpecUnedited(journal, edits);
+    }
+    const handLines = isEmpty ? {} : await repo.handLines();
+    // What an unfinished first build left behind is no base for a new one.
+    const startsOver = !seen && !run.vision?.previous;
+    if (startsOver) assertNoneLost(handLines);
+    else assertNoneOverwritten(journal, files, handLines);
     const merged = mergeIntoWork(journal, seen?.tree ?? {}, edits);
-    const dirty = Object.keys(tree).length > 0 && (await repo.isDirty());
+    const dirty = !isEmpty && (await repo.isDirty());
     const commit = dirty
       ? await commitTree(session, { tree, parent: head, message: "Keep hand edits", author: "user" })
       : head;
-    // What an unfinished first build left behind is no base for a new one.
-    const startsOver = !seen && modeOf(journal) === "new";
-    const handLines = Object.keys(tree).length > 0 ? await repo.handLines() : {};
-    if (startsOver) assertNoneLost(handLines);
     const base = startsOver ? {} : withChanges(run.folder?.base ?? {}, edits);
     journal.append({
       type: "folder.read",
@@ -105,4 +151,10 @@ export function readHandEdits(session: Session): Promise<void> {
       merged,
     });
   });
+}
+
+/** The tree with a record of which of its lines are the factory's, for later builds to tell a person's by. */
+export function withLineRecord(journal: Journal, tree: Tree): Tree {
+  const record = recordLines(linesOf(bytesOf(journal, tree)), journal.run.folder?.handLines);
+  return { ...tree, [LINE_RECORD]: journal.put(Buffer.from(formatLineRecord(record))) };
 }

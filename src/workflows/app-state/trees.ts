@@ -4,7 +4,7 @@ import type { Journal, RunRecord } from "../../domain/journal.ts";
 import type { Files, Tree, TreeChanges } from "../../domain/spec.ts";
 import { syncFolder } from "../../store/files/trees.ts";
 
-const TEXT_FILE = /(\.(m?js|ts|jsonc?|html|css|sql|md|svg|txt|example|webmanifest)|^\.gitignore)$/;
+const TEXT_FILE = /(\.(m?js|ts|jsonc?|html|css|sql|md|svg|txt|example|webmanifest)|^\.git(ignore|attributes))$/;
 
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
   Object.fromEntries(Object.entries(record).map(([path, value]) => [path, change(value)]));

@@ -6,9 +6,9 @@ import { createJudge } from "../../agents/judge.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { openProver } from "../../proof/prover.ts";
-import { openAppRepo } from "../../store/git/app-repo.ts";
 import type { CommandListener } from "../../store/processes/commands.ts";
 import { diagnostics } from "../../store/processes/diagnostics.ts";
+import { openRunRepo } from "../app-state/run-repo.ts";
 import { scratchDir } from "../app-state/trees.ts";
 import { showUnfinished } from "../stages/publish.ts";
 import { isBuilt } from "./build.ts";
@@ -17,7 +17,7 @@ import { type Outcome, outcomeOf, type Session } from "./session.ts";
 import { contextFor } from "./steps.ts";
 
 /** The run stopped over the app's folder, so it must not write there. */
-const FOLDER_FAULTS: unknown[] = ["hand_edit_clash", "app_moved_on"];
+const FOLDER_FAULTS: unknown[] = ["hand_edit_clash", "app_moved_on", "generated_file_edited"];
 
 async function openSession(
   journal: Journal,
@@ -27,7 +27,7 @@ async function openSession(
   const ended = new AbortController();
   const signal = AbortSignal.any([outer, ended.signal]);
   const onCommand: CommandListener = (ran) => void journal.append(ran);
-  const repo = await openAppRepo(journal.run.started.appDir, onCommand);
+  const repo = await openRunRepo(journal, onCommand);
   const converse = createConverse({ journal, settings, signal });
   const prover = openProver({ env: settings.env, browser: journal.run.settings.browser, onCommand, signal });
   const background: Promise<unknown>[] = [];

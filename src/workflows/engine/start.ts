@@ -11,7 +11,7 @@ import { assertRecordingFits, featuresOf, readRecordingHeader } from "../../mode
 import { DEFAULT_CAPS, modelsFor } from "../../models/spec.ts";
 import { APP_NAME, appNameFor } from "../../rules/vision/app-name.ts";
 import { eventsBefore } from "../../rules/work/rewind.ts";
-import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
+import { foreignWorker, hasAppSpec, isForeignWorker, readAppSpec } from "../../store/app/spec.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { createRun, forkRun, readRun } from "../../store/runs/runs.ts";
 import { readOwnerFiles } from "../../store/vision/owner-files.ts";
@@ -49,7 +49,9 @@ function assertFolderIsOurs(appDir: string): void {
   if (files.length === 0 || files.some((path) => path.startsWith("src/factory/"))) return;
   throw new FactoryError("input", {
     code: "folder_taken",
-    message: `${appDir} holds files that Workerwright did not make.`,
+    message: isForeignWorker(appDir)
+      ? foreignWorker(appDir).message
+      : `${appDir} holds files that Workerwright did not make.`,
     hint: "Move that folder, or build under another name with --name.",
   });
 }

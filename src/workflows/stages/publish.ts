@@ -1,8 +1,8 @@
 import { FactoryError } from "../../domain/errors.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
-import { commitCode, commitIfChanged, currentApp } from "../app-state/branch.ts";
-import { lastSeen, readHandEdits } from "../app-state/hand-edits.ts";
+import { codeOf, commitIfChanged, currentApp } from "../app-state/branch.ts";
+import { lastSeen, readHandEdits, withLineRecord } from "../app-state/hand-edits.ts";
 import { storeFiles } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
 import { candidate, roundOf } from "./release.ts";
@@ -28,7 +28,7 @@ function moveFolderTo(session: Session, commit: string, spec?: AppSpec): Promise
 export async function finishPublishing(session: Session): Promise<void> {
   const { journal, repo } = session;
   const { publishing } = journal.run;
-  if (!publishing) return;
+  if (!publishing || !(await repo.has(publishing.commit))) return;
   const [before, after] = [
     lastSeen(journal.run)?.tree ?? {},
     storeFiles(journal, await repo.readCommit(publishing.commit)),
@@ -54,7 +54,8 @@ export async function publish(session: Session): Promise<void> {
   await readHandEdits(session);
   const { spec, tree, digest } = candidate(session);
   if (digest !== release.digest) return;
-  await moveFolderTo(session, await commitIfChanged(session, tree, "Release with its spec and scenarios"), spec);
+  const recorded = withLineRecord(session.journal, tree);
+  await moveFolderTo(session, await commitIfChanged(session, recorded, "Release with its spec and scenarios"), spec);
 }
 
 /** A first build that is stuck leaves its accepted work in the folder, for a person to read and mend. */
@@ -62,8 +63,9 @@ export async function showUnfinished(session: Session): Promise<void> {
   const { run } = session.journal;
   if (modeOf(session.journal) !== "new" || run.started.rewoundFrom || !run.scaffolded) return;
   await readHandEdits(session);
+  const recorded = withLineRecord(session.journal, codeOf(session, currentApp(session).tree));
   await moveFolderTo(
     session,
-    await commitCode(session, currentApp(session).tree, "Carry accepted work over the hand edits"),
+    await commitIfChanged(session, recorded, "Show the accepted work of an unfinished build"),
   );
 }

@@ -1,6 +1,7 @@
 import type { Fault } from "../../domain/errors.ts";
 import { modeOf } from "../../domain/mode.ts";
 import { commitCode, currentApp } from "../app-state/branch.ts";
+import { readHandEdits } from "../app-state/hand-edits.ts";
 import { layOut } from "../app-state/trees.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
 
@@ -9,6 +10,8 @@ export async function scaffold(session: Session): Promise<void> {
   const { journal, prover } = session;
   if (journal.run.scaffolded || modeOf(journal) === "recheck") return;
   enter(session, "scaffold");
+  // A run that waited for an answer goes on past its intake, and the folder may have been cloned anew meanwhile.
+  await readHandEdits(session);
   const { spec, tree } = currentApp(session);
   // An existing app may not compile against its new blueprint until the tasks are done: their gates judge that.
   const findings =
