@@ -2,12 +2,16 @@ import type { z } from "zod";
 import { FactoryError } from "../domain/errors.ts";
 import type { Journal, RunRecord } from "../domain/journal.ts";
 import type { Settings } from "../domain/settings.ts";
+import type { PreviewEvent } from "./preview/activity.ts";
+import type { Preview } from "./preview/preview.ts";
 
 /** What a surface may want to know while an operation is under way. */
 export type Observer = {
   /** This process has begun to drive a run. The function returned is called when that ends. */
   driving?(journal: Journal): (() => void) | undefined;
-  serving?(url: string): void;
+  serving?(url: string, preview: Preview): unknown;
+  /** A request, a line of the log or an outbound call of the app that is being previewed. */
+  previewed?(event: PreviewEvent): void;
   /** A line of progress for a person. */
   note?(text: string): void;
 };
@@ -42,8 +46,12 @@ export async function callOperation<Input extends z.ZodType, Output extends z.Zo
   input: unknown,
   context: OperationContext,
 ): Promise<z.output<Output>> {
-  const parsed = operation.input.safeParse(input);
-  if (parsed.success) return await operation.run(parsed.data, context);
+  return await operation.run(parseInput(operation.input, input), context);
+}
+
+export function parseInput<Input extends z.ZodType>(schema: Input, input: unknown): z.output<Input> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
   throw new FactoryError("input", {
     code: "invalid_input",
     message: parsed.error.issues.map(({ path, message }) => `${path.join(".") || "input"}: ${message}`).join("; "),

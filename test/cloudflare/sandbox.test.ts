@@ -4,9 +4,9 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { previewApp } from "../../src/cloudflare/preview.ts";
 import { createSandbox } from "../../src/cloudflare/sandbox/sandbox.ts";
 import type { World, WorldOptions } from "../../src/cloudflare/sandbox/types.ts";
+import { openPreview } from "../../src/operations/preview/preview.ts";
 
 const SINK = join(import.meta.dirname, "../support/sink-app");
 const HOUR = 3_600_000;
@@ -204,10 +204,10 @@ test("an upgrade applies only the new migrations, on the same data and address",
 
 test("a preview reads .dev.vars, keeps its data from one time to the next, and names a port that is taken", async () => {
   const dir = variant({ ".dev.vars": "KEY=local\n" });
-  const first = await previewApp(dir);
+  const first = await openPreview(dir);
   expect(await act(first, "secret")).toEqual({ result: "local" });
   await act(first, "racy");
-  await expect(previewApp(variant({}), { port: Number(new URL(first.url).port) })).rejects.toMatchObject({
+  await expect(openPreview(variant({}), { port: Number(new URL(first.url).port) })).rejects.toMatchObject({
     code: "port_taken",
   });
   await first.close();

@@ -101,7 +101,7 @@ test("an app that is previewed again keeps its address", async () => {
   const { settings, post } = await openServer();
   await publishWall(join(settings.out, "wall"));
   const { url } = JSON.parse((await post("app_preview", "{}")).text);
-  expect(JSON.parse((await post("app_preview", "{}")).text)).toEqual({ url });
+  expect(JSON.parse((await post("app_preview", "{}")).text)).toMatchObject({ url });
   expect(await (await fetch(url)).text()).toContain("The wall");
 });
 

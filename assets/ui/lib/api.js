@@ -1,8 +1,8 @@
-const OFFLINE = {
+const offline = () => ({
   code: "offline",
-  message: "The dashboard's server has stopped.",
-  hint: "Builds go on without it. Run workerwright ui for a new address.",
-};
+  message: document.body.dataset.stopped,
+  hint: document.body.dataset.restart,
+});
 
 const failure = ({ message, ...fault }) => Object.assign(new Error(message), fault);
 
@@ -11,7 +11,7 @@ export async function call(name, input = {}) {
   const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(input) };
   const response = await fetch(`api/${name}`, request).catch(() => undefined);
   const body = await response?.json().catch(() => undefined);
-  if (!body) throw failure(OFFLINE);
+  if (!body) throw failure(offline());
   if (!response.ok) throw failure(body.error);
   return body;
 }

@@ -2,7 +2,7 @@ import { call } from "../lib/api.js";
 import { button, form } from "../lib/forms.js";
 import { h } from "../lib/h.js";
 import { runLinks } from "../lib/route.js";
-import { labelOf } from "../views/parts.js";
+import { facts, labelOf, outsideLink } from "../views/parts.js";
 import { runHeading } from "../views/summary.js";
 import { approvalTab } from "./approval.js";
 import { logTab } from "./log.js";
@@ -24,11 +24,17 @@ const placeOf = (run, { path, query }) => ({ run, item: path[3], query, links: r
 
 function actions(run) {
   async function preview() {
-    const { url } = await call("app_preview", { runId: run.id });
+    const shown = await call("app_preview", { runId: run.id });
+    const home = shown.pages.find((page) => page.url)?.url ?? shown.url;
+    const secrets = Object.entries(shown.secrets).map(([name, value]) => [name, h("code", value)]);
     return h(
-      "a.button.primary",
-      { href: url, target: "_blank", rel: "noopener noreferrer" },
-      `Open ${new URL(url).host}`,
+      "div.stack.tight",
+      h(
+        "div.row",
+        outsideLink("a.button.primary", home, `Open ${new URL(home).host}`),
+        outsideLink("a.button", shown.console, "Its console: mail, people and data"),
+      ),
+      secrets.length > 0 && [h("p.label", "Made-up secrets"), facts(secrets)],
     );
   }
   async function cancel() {

@@ -66,6 +66,10 @@ export const badge = (state, label = labelOf(state)) =>
 
 export const tag = (text) => h("span.tag", text);
 
+/** Opens another origin in a new tab, which learns nothing of this page or its token. */
+export const outsideLink = (selector, url, text) =>
+  h(selector, { href: url, target: "_blank", rel: "noopener noreferrer" }, text);
+
 export const fault = ({ message, hint }) => h("div.fault", h("p.prose", message), hint && h("p.prose.quiet", hint));
 
 export const card = (title, ...children) => h("section.card.stack", { key: title }, h("h2", title), children);

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { StorageReader } from "../../bindings/sandbox-parts.ts";
 import { allKinds, type StorageDump } from "../../bindings/table.ts";
@@ -17,6 +17,12 @@ export async function dumpStorage(config: AppConfig, world: Dumped): Promise<Sto
     .flatMap(({ dump }) => dump ?? [])
     .map(async ({ section, read }) => [section, await read(config, reader)]);
   return Object.fromEntries(await Promise.all(sections));
+}
+
+export function removeCopies(dir: string, readers: readonly string[]): void {
+  for (const id of readers) {
+    for (const ending of ["", "-wal", "-shm"]) rmSync(join(dir, "SQL", `${id}.sqlite${ending}`), { force: true });
+  }
 }
 
 /** Copies each object's file to where a reader of ours opens it, so that none of the app's code runs. */

@@ -47,8 +47,10 @@ function operations(outside: Outside): Record<string, (input: never) => unknown>
     "/enqueue": ({ binding, messages }: { binding: string; messages: SentMessage[] }) =>
       outside.enqueue(binding, messages),
     "/stand-in": outside.standIn,
-    "/outbound"(call: Omit<OutboundCall, "body"> & { body: string }) {
-      const reply = outside.outbound?.({ ...call, body: Buffer.from(call.body, "base64") }) ?? { fail: "refuse" };
+    async "/outbound"(call: Omit<OutboundCall, "body"> & { body: string }) {
+      const reply = (await outside.outbound?.({ ...call, body: Buffer.from(call.body, "base64") })) ?? {
+        fail: "refuse",
+      };
       return "fail" in reply ? reply : { ...reply, body: Buffer.from(reply.body ?? "").toString("base64") };
     },
   };

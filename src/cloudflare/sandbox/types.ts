@@ -30,7 +30,7 @@ export type WorldOptions = ServiceMocks & {
   /** The clock stands still instead, until it is moved. Timers still fire after their real time. */
   frozen?: boolean;
   /** Answers each call that the app makes. Without it, every call is refused. */
-  outbound?: (call: OutboundCall) => OutboundReply;
+  outbound?: (call: OutboundCall) => OutboundReply | Promise<OutboundReply>;
   /** Sabotage: writes to this binding report success and store nothing. */
   dropWrites?: string;
   /** Starts from a snapshot instead of clean storage. */

@@ -1,5 +1,5 @@
 import { FactoryError } from "../../domain/errors.ts";
-import { dumpStorage } from "./dump.ts";
+import { dumpStorage, removeCopies } from "./dump.ts";
 import { type Outside, serveOutside } from "./outside.ts";
 import { toQueued } from "./queues.ts";
 import type { Reaper } from "./reaper.ts";
@@ -87,6 +87,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
   async function close(): Promise<void> {
     await stop();
     outside.close();
+    if (options.keepIn) removeCopies(dir, readers);
     site.onClose();
   }
 

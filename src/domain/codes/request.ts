@@ -49,6 +49,7 @@ export const REQUEST_CODES = [
   "policy_schema_invalid",
   "port_taken",
   "port_unavailable",
+  "preview_running",
   "program_missing",
   "prompt_closed",
   "result_too_large",

@@ -77,30 +77,39 @@ export const appOperations = {
     description:
       "USE WHEN a person wants to try an app on this machine. It serves until it is interrupted. " +
       "DO NOT USE WHEN you want to know that the app works: use app_verify.",
-    input: z.object({ app: appInput, port: z.number().int().min(0).max(65535).optional() }),
-    output: z.object({ url: z.string() }),
+    input: z.object({
+      app: appInput,
+      port: z.number().int().min(0).max(65535).optional(),
+      empty: z.boolean().default(false).describe("New data starts empty, without the seed"),
+      reset: z.boolean().default(false).describe("Discards the data that earlier previews stored"),
+      realCalls: z
+        .array(z.string())
+        .optional()
+        .describe("Hosts to really call; empty for all that the blueprint names"),
+    }),
+    output: z.object({ url: z.string(), secrets: z.record(z.string(), z.string()) }),
     caller: "human",
     readOnly: false,
     destructive: false,
-    async run({ app, port }, { settings, signal, observer }) {
+    async run({ app, ...options }, { settings, signal, observer }) {
       const { foreignWorker, isForeignWorker, readAppSpec, resolveAppDir } = await import("../../store/app/spec.ts");
       const dir = resolveAppDir(settings, app);
       // A first build that got stuck has no spec yet, and is still worth looking at.
       if (!existsSync(join(dir, "wrangler.jsonc"))) readAppSpec(dir);
 
-      const { previewApp } = await import("../../cloudflare/preview.ts");
-      const preview = await previewApp(dir, { port }).catch((error) => {
+      const { openPreview } = await import("../preview/preview.ts");
+      const preview = await openPreview(dir, { ...options, onEvent: observer.previewed }).catch((error) => {
         throw error instanceof FactoryError && error.kind === "failed" && isForeignWorker(dir)
           ? foreignWorker(dir)
           : error;
       });
       try {
-        observer.serving?.(preview.url);
+        await observer.serving?.(preview.url, preview);
         if (!signal.aborted) await once(signal, "abort");
       } finally {
         await preview.close();
       }
-      return { url: preview.url };
+      return { url: preview.url, secrets: preview.summary().secrets };
     },
   }),
 };

@@ -23,11 +23,13 @@ const cookieSchema = z.object({
     .transform((time) => time ?? Number.POSITIVE_INFINITY),
 });
 
+export const actorSchema = z.object({ cookies: z.array(cookieSchema), headers: z.record(z.string(), z.string()) });
+
 const noteSchema = z.object({
   format: z.literal(1),
   digest: z.string(),
   savedAt: z.string(),
-  actors: z.record(z.string(), z.object({ cookies: z.array(cookieSchema), headers: z.record(z.string(), z.string()) })),
+  actors: z.record(z.string(), actorSchema),
   seedRequests: z.array(seedRequestSchema),
 });
 

@@ -14,7 +14,7 @@ export const SANDBOX_SEED = "sandbox";
 
 const REQUESTS_SHOWN = 20;
 
-const seedOf = ({ scenarios }: AppSpec) => scenarios.find(({ kind }) => kind === "seed");
+export const seedOf = ({ scenarios }: AppSpec) => scenarios.find(({ kind }) => kind === "seed");
 
 export function sandboxSecrets(spec: AppSpec): Record<string, string> {
   const seed = seedOf(spec);
@@ -22,7 +22,7 @@ export function sandboxSecrets(spec: AppSpec): Record<string, string> {
 }
 
 /** The seed's actors stay signed in. */
-function actorsOf(playback: Playback): Note["actors"] {
+export function actorsOf(playback: Playback): Note["actors"] {
   const byActor = Map.groupBy(playback.traffic, ({ request }) => request.actor);
   return Object.fromEntries(
     [...byActor].map(([actor, traffic]) => {

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
+import type { PreviewEvent } from "../../operations/preview/activity.ts";
 import { type Act, portOption } from "./act.ts";
 import { addPackageCommand } from "./add-command.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { Invocation } from "./invocation.ts";
+import { plainData } from "./sanitize.ts";
 
 async function verify(cli: Invocation, app: string, { seed }: { seed?: string }): Promise<number> {
   const { renderVerification } = await import("./render/proof.ts");
@@ -11,10 +13,20 @@ async function verify(cli: Invocation, app: string, { seed }: { seed?: string })
   return verification.passed ? EXIT.done : EXIT.failed;
 }
 
-async function preview(cli: Invocation, app: string, { port }: { port?: number }): Promise<number> {
-  const serving = (url: string): void =>
-    cli.show({ app, url }, (shown, look) => `${shown.app} is at ${look.paint("busy", shown.url)} (Ctrl-C stops it)`);
-  await cli.call("app_preview", { app, port }, { serving });
+type PreviewFlags = { port?: number; empty?: boolean; reset?: boolean; realCalls?: true | string[] };
+
+async function preview(cli: Invocation, app: string, { realCalls, ...flags }: PreviewFlags): Promise<number> {
+  const [{ previewWithConsole }, { renderPreview, renderPreviewEvent }] = await Promise.all([
+    import("../web/previews.ts"),
+    import("./render/preview.ts"),
+  ]);
+  const { settings, terminal } = cli;
+  const previewed = (event: PreviewEvent): void => terminal.err.line(renderPreviewEvent(plainData(event), cli.errLook));
+  await previewWithConsole(
+    { app, ...flags, realCalls: realCalls === true ? [] : realCalls },
+    { settings, signal: terminal.signal, observer: { previewed } },
+    (shown) => cli.show({ ...shown(), app }, renderPreview),
+  );
   return EXIT.done;
 }
 
@@ -29,9 +41,12 @@ export function addAppCommands(program: Command, act: Act): void {
     .action(act(verify));
   program
     .command("preview")
-    .description("serve an app on this machine")
+    .description("try an app on this machine, with a console beside it")
     .argument(...app)
     .option("--port <n>", "the port to listen on", portOption)
+    .option("--empty", "start new data empty, without the sample data")
+    .option("--reset", "discard what earlier previews stored, and start over")
+    .option("--real-calls [host...]", "really send calls to the blueprint's hosts, or to these among them")
     .action(act(preview));
   addPackageCommand(program, act);
 }

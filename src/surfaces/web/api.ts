@@ -5,11 +5,9 @@ import { cacheRecords } from "../../operations/runs/records.ts";
 import { type InputOf, type OperationName, operations, runOperation } from "../../operations/table.ts";
 import { summarise } from "../cli/render/events.ts";
 import { person } from "../human/person.ts";
+import type { Handler } from "./guarded-server.ts";
 import { openPreviews } from "./previews.ts";
 import type { PendingPrompts } from "./prompts.ts";
-
-type Input = Record<string, unknown>;
-type Handler = (input: Input) => unknown;
 
 export type Api = { handlers: ReadonlyMap<string, Handler>; close(): Promise<void> };
 
@@ -49,7 +47,7 @@ export function openApi(settings: Settings, prompts: PendingPrompts): Api {
     },
     async app_preview({ runId }) {
       const { appDir } = await runOperation("run_status", { runId } as InputOf<"run_status">, context);
-      return { url: await previews.serve(appDir) };
+      return previews.serve(appDir);
     },
     default_models: () => ({ models: [...new Set(Object.values(settings.models))] }),
     prompt_read: ({ id }) => ({ prompt: prompts.read(String(id)) }),

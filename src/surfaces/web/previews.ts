@@ -1,37 +1,52 @@
 import type { OperationContext } from "../../operations/define.ts";
-import { runOperation } from "../../operations/table.ts";
+import type { Preview, PreviewSummary } from "../../operations/preview/preview.ts";
+import { type InputOf, runOperation } from "../../operations/table.ts";
+import { type GuardedServer, startGuardedServer } from "./guarded-server.ts";
+
+export type ShownPreview = PreviewSummary & { console: string };
+
+/** Previews an app until the context's signal stops it. Its console has an origin and a token of its own. */
+export async function previewWithConsole(
+  input: InputOf<"app_preview">,
+  context: OperationContext,
+  ready: (shown: () => ShownPreview) => void,
+): Promise<void> {
+  const { consoleHandlers } = await import("./console-api.ts");
+  let server: GuardedServer | undefined;
+  async function serving(_url: string, preview: Preview): Promise<void> {
+    const handlers = consoleHandlers(preview);
+    const site = { name: "The console", command: "preview", index: "console.html", handlers };
+    server = await startGuardedServer(context.settings, site);
+    const link = server.link();
+    ready(() => ({ ...preview.summary(), console: link }));
+  }
+  try {
+    await runOperation("app_preview", input, { ...context, observer: { ...context.observer, serving } });
+  } finally {
+    server?.close();
+  }
+}
 
 export type Previews = {
-  /** Serves the app as its folder now stands, on a port and so an origin of its own. */
-  serve(appDir: string): Promise<string>;
+  /** Starts the app's preview, unless it runs already. It follows the app's folder by itself. */
+  serve(appDir: string): Promise<ShownPreview>;
   /** Resolves once the context's signal has stopped them all. */
   ended(): Promise<void>;
 };
 
-/** `ended` gives the port that it had, or 0. */
-type Preview = { stop: AbortController; ended: Promise<number> };
-
 export function openPreviews(context: OperationContext): Previews {
-  const previews = new Map<string, Preview>();
+  const previews = new Map<string, { ready: Promise<() => ShownPreview>; ended: Promise<void> }>();
+  function start(app: string): Promise<() => ShownPreview> {
+    const { promise: ready, resolve, reject } = Promise.withResolvers<() => ShownPreview>();
+    const ended = previewWithConsole({ app }, context, resolve).catch((error) => {
+      previews.delete(app);
+      reject(error);
+    });
+    previews.set(app, { ready, ended });
+    return ready;
+  }
   return {
-    serve: (app) =>
-      new Promise((serving, reject) => {
-        const earlier = previews.get(app);
-        earlier?.stop.abort();
-        const stop = new AbortController();
-        const own = { ...context, signal: AbortSignal.any([stop.signal, context.signal]), observer: { serving } };
-        const run = async (): Promise<number> => {
-          try {
-            // On the same port as before, so that a tab that is already open goes on working.
-            const { url } = await runOperation("app_preview", { app, port: (await earlier?.ended) ?? 0 }, own);
-            return Number(new URL(url).port);
-          } catch (error) {
-            reject(error);
-            return 0;
-          }
-        };
-        previews.set(app, { stop, ended: run() });
-      }),
+    serve: async (app) => (await (previews.get(app)?.ready ?? start(app)))(),
     async ended() {
       await Promise.all([...previews.values()].map(({ ended }) => ended));
     },
