@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix, sep } from "node:path";
+import { alg, Graph } from "@dagrejs/graphlib";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/domain/package-root.ts";
 
@@ -59,4 +60,11 @@ test("the command line and the table of operations load nothing heavy up front",
   expect(loaded).toContain("store/runs/runs.ts");
   expect(loaded).not.toContain("acorn");
   expect(imports.filter(({ from, to, eager }) => eager && loaded.has(from) && HEAVY.test(to))).toEqual([]);
+});
+
+test("no file imports itself by way of others, even for a type", () => {
+  const graph = new Graph();
+  for (const { from, to } of imports) graph.setEdge(from, to);
+  expect(graph.hasEdge("operations/table.ts", "operations/runs/operations.ts")).toBe(true);
+  expect(alg.findCycles(graph)).toEqual([]);
 });
