@@ -163,11 +163,11 @@ test("a repair under an unchanged vision cannot destroy data with a migration", 
   shop.recast(
     scriptedTeam({
       "repair-1-engineer/1/1": handIn({ "src/count.js": mended, [migration]: "DELETE FROM messages;\n" }),
-      "repair-2-engineer/1/1": handIn({ [migration]: "CREATE INDEX by_text ON messages (text);\n" }),
+      "repair-1-engineer/1/2": handIn({ [migration]: "CREATE INDEX by_text ON messages (text);\n" }),
     }),
   );
   const record = await shop.resume(stuck.id);
   expect(endOf(record)).toBe("ready");
-  expect(record.run.refusals[1]?.findings).toMatchObject([{ code: "data_lost" }]);
+  expect(shop.asked("engineer/repair-1-engineer/1/2")?.results.join()).toContain("[data_lost]");
   expect(shop.read(migration)).not.toContain("DELETE");
 });
