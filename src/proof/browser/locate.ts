@@ -64,9 +64,11 @@ function playwrightBuilds(env: Env, home: string): string[] {
 }
 
 /** The browser to use. When WORKERWRIGHT_BROWSER names one, no other is considered. */
-export function findBrowser(env: Env): string | undefined {
+export function findBrowser(env: Env, { withWindow = false } = {}): string | undefined {
+  const fits = (path: string | undefined): boolean =>
+    Boolean(path && isProgram(path) && !(withWindow && /headless[-_]shell(\.exe)?$/.test(path)));
   const chosen = env.WORKERWRIGHT_BROWSER;
-  if (chosen) return isProgram(chosen) ? chosen : findOnPath(chosen, env);
+  if (chosen) return [chosen, findOnPath(chosen, env)].find(fits);
   const home = env.HOME ?? homedir();
-  return installed(env, home).find((path) => path && isProgram(path)) ?? playwrightBuilds(env, home).find(isProgram);
+  return installed(env, home).find(fits) ?? playwrightBuilds(env, home).find(fits);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FactoryError } from "../../domain/errors.ts";
+import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { RunStatus } from "../../domain/events.ts";
 import { poll } from "../../operations/runs/polling.ts";
 import type { RunView } from "../../operations/views/run-view.ts";
@@ -71,7 +71,9 @@ export const attend = (cli: Invocation, stopped: RunView): Promise<RunView> =>
     let since = cli.startedAt;
     const announce = async ({ app, status, cause }: RunView): Promise<void> => {
       if (Date.now() - since < LONG_BUILD_MS || cli.terminal.signal.aborted) return;
-      await human.notify({ title: `${app} ${HEADLINES[status]}`, message: cause?.message }, { openPage: false });
+      const notice = { title: `${app} ${HEADLINES[status]}`, message: cause?.message };
+      // The build's own result must still be printed.
+      await human.notify(notice, { openPage: false }).catch((error) => cli.note(messageOf(error)));
     };
 
     for (let run = stopped; ; ) {
@@ -81,6 +83,8 @@ export const attend = (cli: Invocation, stopped: RunView): Promise<RunView> =>
       if (human.medium === "browser") {
         return settleInBrowser(cli, human, run.id).catch((error) => {
           if (!(error instanceof FactoryError) || error.code !== "human_unreachable") throw error;
+          const message = `${error.message} Run ${run.id} still waits.`;
+          if (human.isStrict) throw new FactoryError(error.kind, { code: error.code, message, hint: error.hint });
           cli.note(error.message);
           return run;
         });

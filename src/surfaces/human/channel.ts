@@ -4,7 +4,7 @@ import type { Settings } from "../../domain/settings.ts";
 import { readRun } from "../../store/runs/runs.ts";
 import { plainText } from "../cli/sanitize.ts";
 import type { Dashboard } from "../web/server.ts";
-import { browserLaunch, launch, noticeLaunch } from "./desktop.ts";
+import { launch, noticeLaunch } from "./desktop.ts";
 import {
   type Ask,
   checkFields,
@@ -15,6 +15,7 @@ import {
   type Reply,
   selectSchema,
 } from "./prompt.ts";
+import { reachOf, showPage, unreachable } from "./surfaces.ts";
 import { askAtTerminal, type PersonsTerminal } from "./terminal.ts";
 
 export const DEFAULT_WAIT_MS = 10 * 60_000;
@@ -27,6 +28,8 @@ type Notice = z.input<typeof noticeSchema>;
 export type HumanChannel = {
   /** While it is `off`, every other method but `close` rejects at once with `human_off`. */
   readonly medium: "terminal" | "browser" | "off";
+  /** What cannot be shown is an error, and nothing else is tried. */
+  readonly isStrict: boolean;
   /** A process that is about to end passes `openPage: false`, since a page would lose its server. */
   notify(notice: Notice, how?: { openPage?: boolean }): Promise<{ via: "desktop" | "terminal" | "browser" | "none" }>;
   show(notice: Notice, patience?: Patience): Promise<Reply<true>>;
@@ -47,13 +50,6 @@ export type HumanOptions = {
   openUrl?: (url: string) => Promise<boolean>;
 };
 
-function mediumOf({ settings, terminal }: HumanOptions): HumanChannel["medium"] {
-  const wish = settings.env.WORKERWRIGHT_HUMAN?.trim().toLowerCase();
-  if (wish === "off") return "off";
-  if (terminal) return "terminal";
-  return wish === "on" ? "browser" : "off";
-}
-
 const channelOff = (): FactoryError =>
   new FactoryError("unavailable", {
     code: "human_off",
@@ -61,18 +57,13 @@ const channelOff = (): FactoryError =>
     hint: "Ask them in your own conversation. They can turn the channel on by setting WORKERWRIGHT_HUMAN=on.",
   });
 
-const noBrowser = (): FactoryError =>
-  new FactoryError("unavailable", {
-    code: "human_unreachable",
-    message: "No browser could be opened for the person on this machine.",
-    hint: "They can run `workerwright ui` at their own terminal, or set BROWSER to the program that opens their pages.",
-  });
-
 export function openHumanChannel(options: HumanOptions): HumanChannel {
-  const { settings, terminal } = options;
+  const { settings, openUrl } = options;
   const { env } = settings;
-  const { openUrl = (url) => launch(browserLaunch(url, env), env) } = options;
-  const medium = mediumOf(options);
+  const { surfaces, isStrict } = reachOf(settings, Boolean(options.terminal));
+  const terminal = surfaces.includes("terminal") ? options.terminal : undefined;
+  const asksAtTerminal = terminal && surfaces[0] === "terminal";
+  const medium = surfaces.length === 0 ? "off" : asksAtTerminal ? "terminal" : "browser";
   const closing = new AbortController();
   let started: Promise<Dashboard> | undefined;
 
@@ -86,7 +77,8 @@ export function openHumanChannel(options: HumanOptions): HumanChannel {
   }
 
   async function openPage(page: string): Promise<void> {
-    if (!(await openUrl((await dashboard()).ticket(page)))) throw noBrowser();
+    const { ticket } = await dashboard();
+    await showPage(surfaces, () => ticket(page), settings, openUrl);
   }
 
   const onDesktop = (title: string, message: string): Promise<boolean> =>
@@ -110,7 +102,7 @@ export function openHumanChannel(options: HumanOptions): HumanChannel {
     try {
       const value = until.aborted
         ? undefined
-        : await (terminal ? askAtTerminal(terminal) : askInBrowser)(prompt, until);
+        : await (asksAtTerminal ? askAtTerminal(terminal) : askInBrowser)(prompt, until);
       // Each medium has checked the value against the prompt's kind.
       if (value !== undefined) return { action: "accept", value: value as Value };
       return { action: over.signal.aborted ? "timeout" : "cancel" };
@@ -122,10 +114,12 @@ export function openHumanChannel(options: HumanOptions): HumanChannel {
 
   return {
     medium,
+    isStrict,
     async notify(notice, how) {
       assertOn();
       const { title, message } = noticeSchema.parse(notice);
       if (await onDesktop(title, message)) return { via: "desktop" };
+      if (isStrict) throw unreachable("the desktop shows no notifications");
       if (terminal) {
         terminal.output.write(`\u0007${plainText([title, message].filter(Boolean).join(": "))}\n`);
         return { via: "terminal" };

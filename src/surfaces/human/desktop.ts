@@ -8,7 +8,7 @@ export type Launch = { program: string; args: string[]; env?: Record<string, str
 /** A launcher that is still alive after this long has become the browser. */
 const SETTLE_MS = 3000;
 
-const hasDisplay = (env: Env): boolean => Boolean(env.DISPLAY ?? env.WAYLAND_DISPLAY);
+export const hasDisplay = (env: Env): boolean => Boolean(env.DISPLAY ?? env.WAYLAND_DISPLAY);
 
 export function browserLaunch(url: string, env: Env, platform = process.platform): Launch | undefined {
   if (env.BROWSER) return env.BROWSER === "none" ? undefined : { program: env.BROWSER, args: [url] };
