@@ -65,7 +65,7 @@ export async function demoRows(workspace: Workspace): Promise<Row[]> {
       ...cold,
       limit: Number.POSITIVE_INFINITY,
     },
-    { work: "verify, browser included", value: verifyMs, ...cold, limit: 4 },
+    { work: "verify, browser included", value: verifyMs, ...cold, limit: 5 },
     { work: "The demo", value: demoMs, ...cold, limit: 8 },
     {
       work: "The demo's peak memory, with its children",

@@ -14,6 +14,7 @@ const binds =
 /** Each of the engineer's notes, in reading order, and when a blueprint calls for it. */
 const ENGINEER_NOTES: Record<string, Need> = {
   handlers: () => true,
+  probes: () => true,
   hooks: ({ middleware, notFound, onError }) => middleware ?? notFound ?? onError,
   auth: ({ schemes }) => schemes.length > 0,
   sessions: ({ schemes, routes }) =>

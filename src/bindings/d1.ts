@@ -57,7 +57,7 @@ export const d1 = defineKind(
     notes: {
       engineer: "d1",
       production:
-        "D1 on the free plan allows 50 queries in one request (1,000 when paid). Scenarios hold little data, so a query for each row would pass here.",
+        "D1 on the free plan allows 50 queries in one request (1,000 when paid). The growth probe finds a query for each row, but a fixed number above 50 would pass here.",
       readme: null,
     },
   },

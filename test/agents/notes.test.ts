@@ -21,7 +21,7 @@ test("an engineer reads only of what the blueprint uses", () => {
     bindings: [{ name: "K", kind: "kv", purpose: "." }],
     files: libraryBlueprint().files,
   });
-  expect(platformNotes("engineer", blueprint).match(/^#.*/gm)).toEqual(["# The Worker", "## KV"]);
+  expect(platformNotes("engineer", blueprint).match(/^#.*/gm)).toEqual(["# The Worker", "## Probes", "## KV"]);
 });
 
 test("the notes teach every shipped helper", () => {

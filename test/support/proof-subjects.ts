@@ -12,6 +12,7 @@ import { choirSpec } from "./choir-spec.ts";
 import { NOTEBOOK_SCHEMA, notebookSpec } from "./notebook-spec.ts";
 import { raffleSpec } from "./raffle-spec.ts";
 import { shedSpec } from "./shed-spec.ts";
+import { stallSpec } from "./stall-spec.ts";
 
 /** Replaces a piece of text that exactly one of the app's files must hold. */
 export type Edit = [from: string, to: string];
@@ -45,6 +46,7 @@ export const shedApp = (changes?: Changes): Subject => subjectOf("shed-app", she
 export const raffleApp = (changes?: Changes): Subject => subjectOf("raffle-app", raffleSpec, changes);
 
 export const choirApp = (changes?: Changes): Subject => subjectOf("choir-app", choirSpec, changes);
+export const stallApp = (changes?: Changes): Subject => subjectOf("stall-app", stallSpec, changes);
 
 export const notebookApp = (changes?: Changes): Subject =>
   subjectOf("notebook-app", notebookSpec, {

@@ -2,8 +2,10 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import { describeWork, forgetCalls, invoke, waitForQuiet, watchWaitUntil } from "./activity.js";
 import { installBindings } from "./bindings.js";
+import { noteBindings, noteStubs } from "./calls.js";
 import { forgetTimers, installClock, setOffset } from "./clock.js";
 import { Invocation } from "./invocation.js";
+import { clearLedger, hinder, openEntry, takeEntries } from "./ledger.js";
 import { limitKeyDerivation } from "./limits.js";
 import { captureLogs, describe, log, takeLines } from "./logs.js";
 import { watchFetch, watchSocketListeners } from "./network.js";
@@ -15,12 +17,14 @@ const thrownByApp = new Set();
 
 function handle(kind, name, event, env, ctx) {
   const invocation = new Invocation(kind, false);
+  const entry = openEntry(invocation, kind === "request" ? event : undefined);
   const keepAlive = ctx.waitUntil.bind(ctx);
   watchWaitUntil(ctx, invocation);
   const result = invoke(invocation, async () => {
     if (typeof handlers?.[name] !== "function") throw new Error(`The Worker exports no ${name}() handler.`);
     const answer = await handlers[name](event, env, ctx);
     if (kind === "request" && !(answer instanceof Response)) throw new TypeError("fetch() did not return a Response.");
+    entry.status = answer?.status;
     return answer;
   });
   // A client that hangs up must not leave the invocation open for ever.
@@ -46,9 +50,11 @@ export class SandboxControl extends WorkerEntrypoint {
     watchSocketListeners();
     limitKeyDerivation();
     installBindings(this.env, layout, secrets);
+    noteBindings(this.env);
     try {
       const app = await import(`../${layout.main}`);
       registerObjects(app, layout.objects);
+      for (const { name, className } of layout.objects) noteStubs(this.env[name], name, app[className]);
       handlers = app.default;
       return {};
     } catch (error) {
@@ -59,6 +65,7 @@ export class SandboxControl extends WorkerEntrypoint {
   reset({ offset, memory }) {
     forgetTimers();
     forgetCalls();
+    clearLedger();
     takeLines();
     setOffset(offset);
     world.memory = memory;
@@ -71,6 +78,14 @@ export class SandboxControl extends WorkerEntrypoint {
 
   setOffset({ offset }) {
     setOffset(offset);
+  }
+
+  activity() {
+    return takeEntries();
+  }
+
+  hinder(hindrance) {
+    hinder(hindrance);
   }
 
   setSlowStorage({ slowStorage }) {

@@ -1,4 +1,5 @@
 import { Invocation } from "./invocation.js";
+import { noteDerivation } from "./ledger.js";
 import { limitError } from "./logs.js";
 
 const MAX_PBKDF2_ITERATIONS = 100_000;
@@ -31,6 +32,7 @@ export function limitKeyDerivation() {
           `PBKDF2 with ${algorithm.iterations} iterations: production allows at most ${MAX_PBKDF2_ITERATIONS}.`,
         );
       }
+      noteDerivation(Object(algorithm));
       return derive.call(this, algorithm, ...rest);
     };
   }

@@ -1,4 +1,5 @@
 import { trackCall, trackHungCall } from "./activity.js";
+import { noteFetch } from "./calls.js";
 import { realSleep } from "./clock.js";
 import { countSubrequest } from "./limits.js";
 import { log } from "./logs.js";
@@ -23,7 +24,7 @@ export function watchFetch() {
   globalThis.fetch = async (input, init) => {
     countSubrequest();
     const request = new Request(input, init);
-    const response = await trackCall(() => realFetch(request));
+    const response = noteFetch(request) ?? (await trackCall(() => realFetch(request)));
     const failure = response.headers.get(FAILURE_HEADER);
     if (failure === "hang") return trackHungCall(() => neverAnswer(request.signal));
     if (failure === "refuse") throw new Error("Network connection lost.");

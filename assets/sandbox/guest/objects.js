@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { invoke, watchWaitUntil } from "./activity.js";
+import { noteObjectStorage } from "./calls.js";
 import { now } from "./clock.js";
 import { Invocation } from "./invocation.js";
 import { wakeSandbox, world } from "./world.js";
@@ -70,6 +71,7 @@ function watchedClass(AppClass, binding) {
       takeOverAlarms(ctx, binding, "alarm" in AppClass.prototype);
       watchWaitUntil(ctx);
       if (world.dropWrites === binding) dropWrites(ctx.storage);
+      noteObjectStorage(ctx.storage, binding);
       super(ctx, env);
       this.#id = ctx.id.toString();
     }

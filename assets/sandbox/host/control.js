@@ -40,6 +40,8 @@ const operations = {
     return env.CONTROL.setOffset(input);
   },
   setSlowStorage: (env, input) => env.CONTROL.setSlowStorage(input),
+  activity: (env) => env.CONTROL.activity(),
+  hinder: (env, input) => env.CONTROL.hinder(input),
   alarm: (env, input) => env.CONTROL.ringAlarm(input),
   cron: (env, { cron, at }) => env.APP.scheduled({ cron, scheduledTime: new Date(at) }),
   deliver: (env, { queue, messages }) => env.APP.queue(queue, messages.map(toDelivery)),

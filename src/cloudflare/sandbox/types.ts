@@ -3,6 +3,8 @@ import type { StorageDump } from "../../bindings/table.ts";
 
 export type { StorageDump };
 
+import type { Activity, Hindrance } from "../../domain/activity.ts";
+
 /** A warm Workers runtime with no way out to the network. */
 export interface Sandbox {
   /** Reads the app's folder as it stands. Throws a `failed` FactoryError when it cannot start or migrate. */
@@ -59,6 +61,10 @@ export interface World {
   upgrade(app: LoadedApp): Promise<void>;
   /** Delays each storage call while `work` runs, so that a race shows as it would in production. */
   withSlowStorage<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** What each request and job has asked of the platform since this was last called, or since a restart. */
+  activity(): Promise<Activity[]>;
+  /** Makes one call fail, or lists short, until the next hindrance, reset or restart. */
+  hinder(hindrance: Hindrance): Promise<void>;
   /** All lines so far. `uncaught` and `limit` lines mean that the app would have failed in production. */
   logs(): Promise<LogLine[]>;
   dump(): Promise<StorageDump>;

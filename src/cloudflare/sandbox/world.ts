@@ -143,6 +143,8 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
       // If the process has ended, the work's own failure says why.
       return work().finally(() => setSlow(-1).catch(() => {}));
     },
+    activity: () => current.workerd.control("activity"),
+    hinder: (hindrance) => current.workerd.control("hinder", hindrance),
     async logs() {
       await current.scheduler.refresh().catch(() => {});
       const crash = current.workerd.crash();

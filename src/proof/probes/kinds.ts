@@ -1,26 +1,35 @@
 import { badInput } from "./bad-input.ts";
+import { caching } from "./caching.ts";
 import { crossSite } from "./cross-site.ts";
+import { fault } from "./fault.ts";
+import { forgedToken } from "./forged-token.ts";
+import { growth } from "./growth.ts";
 import { guard } from "./guard.ts";
 import { hibernation } from "./hibernation.ts";
 import { leak } from "./leak.ts";
 import { limit } from "./limit.ts";
+import { longValue } from "./long-value.ts";
 import { lostUpdate } from "./lost-update.ts";
 import { markup } from "./markup.ts";
 import { message } from "./message.ts";
 import { foreignId, outsider } from "./outsider.ts";
 import { password } from "./password.ts";
+import { passwordHash } from "./password-hash.ts";
 import type { ProbeKind } from "./probe.ts";
 import { race } from "./race.ts";
 import { redirect } from "./redirect.ts";
+import { refusedWrite } from "./refused-write.ts";
 import { restart } from "./restart.ts";
 import { revoked } from "./revoked.ts";
 import { role } from "./role.ts";
+import { unaskedField } from "./unasked-field.ts";
 import { unsetSecret } from "./unset-secret.ts";
 import { wildcard } from "./wildcard.ts";
 
 /** Probes start in this order. Markup is first, since it uses the browser and would otherwise be left running alone. */
 export const PROBE_KINDS: readonly ProbeKind[] = [
   markup,
+  growth,
   guard,
   unsetSecret,
   password,
@@ -38,5 +47,12 @@ export const PROBE_KINDS: readonly ProbeKind[] = [
   lostUpdate,
   restart,
   hibernation,
+  fault,
+  refusedWrite,
+  unaskedField,
+  longValue,
+  forgedToken,
+  passwordHash,
+  caching,
   leak,
 ];

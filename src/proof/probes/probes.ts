@@ -42,12 +42,12 @@ function breakdownOf(error: unknown): Breach {
 }
 
 /** A fork keeps the app's module variables, and a busy machine misses deadlines. So only a fresh replay can fail a probe. */
-async function outcomeOf({ run }: Probe, { forked, fresh }: Setups): Promise<Outcome> {
+async function outcomeOf({ run, kind }: Planned, { forked, fresh }: Setups): Promise<Outcome> {
   if (typeof run !== "function") return run;
   const attempt = (underTest: ProbedApp): Promise<Outcome> =>
     underTest.queue(() => run(underTest).catch((error) => ({ breaches: [breakdownOf(error)], held: "" })));
   const first = await attempt(forked);
-  if (holds(first)) return first;
+  if (holds(first) || (kind.costly && "inapplicable" in first)) return first;
   const second = await attempt(fresh);
   // Only a pass can clear a failure.
   return fails(first) && !("breaches" in second) ? first : second;

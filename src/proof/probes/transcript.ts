@@ -1,3 +1,4 @@
+import type { Activity } from "../../domain/activity.ts";
 import type { Json } from "../../domain/json.ts";
 import type { RequestSpec, Scenario, Step } from "../../domain/scenario.ts";
 import { isStep } from "../../domain/verbs.ts";
@@ -19,6 +20,8 @@ export type Sent = {
   spec: RequestSpec;
   request: ResolvedRequest;
   response: FullResponse;
+  /** What it asked of the platform. Unknown for a request from before a restart. */
+  activity?: Activity;
 };
 
 /** All that a passing scenario showed. Probes are derived from it. */
@@ -26,6 +29,7 @@ export type Transcript = {
   scenario: Scenario;
   sent: Sent[];
   logs: string[];
+  activity: Activity[];
   records: StoredRecord[];
   secrets: Readonly<Record<string, string>>;
   /** What its pages sent, and the values that it had saved by its end. */
@@ -41,6 +45,18 @@ const REPEATS_KEPT = 3;
 export const isConcurrent = (step: Step): boolean => "together" in step || isStep(step, "parallel");
 
 export async function transcribe(scenario: Scenario, playback: Playback): Promise<Transcript> {
+  const activity = await playback.world.activity();
+  const unclaimed = [...activity];
+  // From the end, since a restart forgets the start.
+  const activityOf = new Map(
+    playback.traffic.toReversed().map((entry) => {
+      const { request, response } = entry;
+      const place = unclaimed.findLastIndex(
+        ({ method, path, status }) => method === request.method && path === request.path && status === response.status,
+      );
+      return [entry, place < 0 ? undefined : unclaimed.splice(place, 1)[0]];
+    }),
+  );
   const sent = scenario.steps.flatMap((step, index) => {
     const specs = requestsOf(step);
     // A step that polls counts by its last round.
@@ -50,13 +66,26 @@ export async function transcribe(scenario: Scenario, playback: Playback): Promis
     return specs.flatMap((spec, instance) => {
       const place = round.findIndex(({ request }) => request.route === spec.route);
       const [entry] = place < 0 ? [] : round.splice(place, 1);
-      return entry ? [{ scenario, index, instance, spec, request: entry.request, response: entry.response }] : [];
+      return entry
+        ? [
+            {
+              scenario,
+              index,
+              instance,
+              spec,
+              request: entry.request,
+              response: entry.response,
+              activity: activityOf.get(entry),
+            },
+          ]
+        : [];
     });
   });
   const [logs, dump] = await Promise.all([playback.world.logs(), playback.world.dump()]);
   return {
     scenario,
     sent,
+    activity,
     logs: logs.map(({ text }) => text),
     records: storedRecords(dump),
     secrets: playback.secrets,

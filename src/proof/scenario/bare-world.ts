@@ -10,6 +10,8 @@ export function bareWorld(url: string, wait: (ms: number) => Promise<void>): Wor
     advance: wait,
     withSlowStorage: (work) => work(),
     logs: async () => [],
+    activity: async () => [],
+    hinder: nothing,
     query: async () => [],
     dump: async () => bySection(() => ({})),
     hibernate: async () => false,

@@ -67,6 +67,12 @@ export async function addPoster({ env, body }) {
 }
 
 export async function office({ env }) {
-  const { objects } = await env.POSTERS.list();
+  const objects = [];
+  let cursor;
+  do {
+    const listed = await env.POSTERS.list({ cursor });
+    objects.push(...listed.objects);
+    cursor = listed.cursor;
+  } while (cursor);
   return page(html`<ul>${objects.map(({ key }) => html`<li title="${key}">${key}</li>`)}</ul>`);
 }

@@ -7,7 +7,7 @@ import { bearerToken, cookie, getCookie, HttpError, hex, json, matchesSecret, ra
 async function hashOf(password, salt) {
   const encoder = new TextEncoder();
   const key = await crypto.subtle.importKey("raw", encoder.encode(password), "PBKDF2", false, ["deriveBits"]);
-  const settings = { name: "PBKDF2", hash: "SHA-256", salt: encoder.encode(salt), iterations: 100 };
+  const settings = { name: "PBKDF2", hash: "SHA-256", salt: encoder.encode(salt), iterations: 100_000 };
   return hex(await crypto.subtle.deriveBits(settings, key, 256));
 }
 
