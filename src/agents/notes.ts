@@ -22,6 +22,8 @@ const ENGINEER_NOTES: Record<string, Need> = {
     routes.some(({ body }) => body?.fields.some(({ sensitive }) => sensitive === "password")),
   tenancy: ({ routes }) => routes.some(({ scope }) => scope !== "public"),
   ...Object.fromEntries(allKinds.map(({ name, notes }) => [notes.engineer, binds(name)])),
+  "object-tables": ({ tables }) => tables.some(({ object }) => object),
+  "object-parts": ({ bindings }) => bindings.some(({ parts }) => parts?.length),
   cron: ({ triggers }) => triggers.some(({ kind }) => kind === "cron"),
   outbound: ({ outbound }) => outbound.length > 0,
 };

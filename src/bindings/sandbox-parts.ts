@@ -47,7 +47,7 @@ export type StorageReader = {
   /** Runs an operation of assets/sandbox/host/control.js. */
   control<Result>(operation: string, input?: object): Promise<Result>;
   /** By id, the keys and tables of each object of a class that stores something. */
-  objects(className: string): Promise<Record<string, Record<string, unknown>>>;
+  objects(className: string, binding: string): Promise<Record<string, Record<string, unknown>>>;
 };
 
 /** An entrypoint of assets/sandbox/host/services.js, with what it is told of the binding that it serves. */

@@ -11,6 +11,7 @@ const pathPattern = z.string().regex(/^\/\S*$/, "start with /");
 
 const tableSchema = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9_]*$/),
+  object: envNameSchema.optional().describe("The durable_object binding whose objects each hold it. Leave out for D1"),
   task: slugSchema.describe("The task whose migration creates or changes it"),
   columns: z.array(text).min(1).describe("SQL column definitions, like: title TEXT NOT NULL"),
   notes: z.string().optional().describe("Compound keys, indexes, units"),

@@ -4,7 +4,6 @@ import { allEnded } from "../domain/all-ended.ts";
 import type { Finding } from "../domain/finding.ts";
 import type { Proof, ScenarioResult } from "../domain/proof.ts";
 import type { Scenario } from "../domain/scenario.ts";
-import { compareTables } from "../rules/blueprint/schema-columns.ts";
 import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
 import { readFolder } from "../store/files/trees.ts";
@@ -18,6 +17,7 @@ import { scenarioFinding, startFinding } from "./report.ts";
 import { runScenario } from "./scenario/runner.ts";
 import { testSecrets } from "./scenario/secrets.ts";
 import { staticChecks } from "./static-checks.ts";
+import { tableFindings } from "./tables.ts";
 import { type AppUnderTest, closing, type ProofTools } from "./tools.ts";
 import type { CheckScope, ReleaseOptions, Subject } from "./types.ts";
 
@@ -160,19 +160,4 @@ function neverStarted(finding: Finding, due: readonly Scenario[]): Proof {
   const failure = { code: finding.code, step: 1, summary: "The app did not start.", log: [] };
   const scenarios = due.map((scenario): ScenarioResult => ({ ...unrun(scenario), status: "failed", failure }));
   return { ...EMPTY, findings: [finding], scenarios };
-}
-
-async function tableFindings(
-  { app, blueprint, seed }: AppUnderTest,
-  scope: Omit<CheckScope, "files">,
-): Promise<Finding[]> {
-  if (!blueprint.bindings.some(({ kind }) => kind === "d1")) return [];
-  const { d1 } = await closing(await app.open({ secrets: testSecrets(blueprint, seed) }), (world) => world.dump());
-  const tables = Object.values(d1).flatMap((database) => Object.entries(database));
-  return compareTables(
-    blueprint,
-    Object.fromEntries(tables.map(([name, { columns }]) => [name, columns])),
-    scope.tables,
-    scope.earlierTables,
-  );
 }

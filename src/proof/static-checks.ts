@@ -1,13 +1,17 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { classRefsOf } from "../bindings/durable-object.ts";
 import { CONFIG_FILE, envNamesIn } from "../cloudflare/config.ts";
 import { envTypes } from "../cloudflare/scaffold/env-types.ts";
+import { objectMigrationsModule } from "../cloudflare/scaffold/object-migrations.ts";
 import { shippedFile } from "../cloudflare/scaffold/scaffold.ts";
 import { type Blueprint, splitExportRef } from "../domain/blueprint.ts";
 import type { Code } from "../domain/codes/code.ts";
 import type { Finding } from "../domain/finding.ts";
+import { isMigration } from "../domain/migrations.ts";
 import type { Files } from "../domain/spec.ts";
 import { promisedExports } from "../rules/blueprint/refs.ts";
+import { hiddenMethods } from "../rules/code/class-parts.ts";
 import { lintSource } from "../rules/code/code-lint.ts";
 import { isFactoryFile, isPlaceholder, PLACEHOLDER_MARKER } from "../rules/code/factory-files.ts";
 import { exportedNames } from "../rules/code/imports.ts";
@@ -47,6 +51,8 @@ export async function staticChecks(
   const findings = [
     ...["src", "public", "migrations"].flatMap((folder) => linksUnder(dir, folder)),
     ...due.flatMap((path) => checkWritten(path, files, blueprint)),
+    ...blueprint.bindings.flatMap((binding) => hiddenMethods(binding, files)).filter(({ file }) => inScope(file)),
+    ...(scope === "all" ? uncopiedMigrations(files, blueprint) : []),
     ...Object.keys(files)
       .filter(inScope)
       .flatMap((path) => lint(path, files)),
@@ -73,7 +79,7 @@ function workerSide(files: Files, blueprint: Blueprint): Compilation {
   const usersOwn = envNamesIn(files[CONFIG_FILE] ?? "").filter((name) => !listed.includes(name));
   // A class that another task has yet to write has none of its methods.
   const unwritten = blueprint.bindings.filter((binding) =>
-    isPlaceholder(files[splitExportRef(binding.class ?? "").file] ?? ""),
+    classRefsOf(binding).some((ref) => isPlaceholder(files[splitExportRef(ref).file] ?? "")),
   );
   return {
     side: "worker",
@@ -114,9 +120,21 @@ function checkWritten(path: string, files: Files, blueprint: Blueprint): Finding
   );
 }
 
+/** Objects run the generated copy of their migrations, which a hand edit to migrations/ does not reach. */
+function uncopiedMigrations(files: Files, blueprint: Blueprint): Finding[] {
+  return Object.entries(objectMigrationsModule(blueprint, files))
+    .filter(([path, source]) => files[path]?.replaceAll("\r\n", "\n") !== source)
+    .map(([path]) => ({
+      code: "migration_not_copied",
+      message: `${path} does not match the Durable Object migrations in migrations/.`,
+      hint: "Run workerwright build on the app's vision again, which regenerates it.",
+      file: path,
+    }));
+}
+
 function lint(path: string, files: Files): Finding[] {
   const source = files[path] ?? "";
-  if (/^migrations\/[^/]+\.sql$/.test(path)) return lintMigration(path, source);
+  if (isMigration(path)) return lintMigration(path, source);
   return /^(src|public)\//.test(path) ? lintSource(path, source) : [];
 }
 

@@ -1,5 +1,6 @@
 import type { StoredTable as Table } from "../bindings/d1.ts";
 import type { StorageDump } from "../bindings/table.ts";
+import { isObject } from "../domain/json.ts";
 import { isInternalTable } from "./blueprint/schema-columns.ts";
 
 /** What an app has stored: D1's tables, and for every other kind each binding's entries by key. */
@@ -56,6 +57,34 @@ function tableLosses(name: string, before: Table, after: Table | undefined): Omi
   ];
 }
 
+function entryLosses(binding: string, before: Entries, after: Entries = {}): Omit<Loss, "permitted">[] {
+  const lost = Object.keys(before).filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
+  const detail = `${binding} lost or changed ${lost.length} of its entries, among them ${lost[0]}.`;
+  return lost.length > 0 ? [{ what: binding, detail }] : [];
+}
+
+/** An object's dump has a table as its rows, and leaves out one that has none. */
+function asTable(rows: unknown): Table | undefined {
+  if (!Array.isArray(rows) || !rows.every(isObject) || !rows[0]) return undefined;
+  return { columns: Object.keys(rows[0]), rows };
+}
+
+/** Each object's tables are held to what D1's are. A loss that many objects share is given once. */
+function objectLosses(binding: string, before: Entries, after: Entries): Omit<Loss, "permitted">[] {
+  const losses = Object.entries(before).flatMap(([id, stored]) => {
+    const now = isObject(after[id]) ? after[id] : {};
+    return Object.entries(isObject(stored) ? stored : {}).flatMap(([name, value]) => {
+      const table = asTable(value);
+      if (!table) return entryLosses(binding, { [name]: value }, now);
+      return tableLosses(name, table, asTable(now[name])).map(({ what, detail }) => ({
+        what,
+        detail: `In an object of ${binding}: ${detail}`,
+      }));
+    });
+  });
+  return [...new Map(losses.map((loss) => [loss.what, loss])).values()];
+}
+
 /** What an upgrade lost or changed. Naming a binding in `permitted` covers its tables, and a table its columns. */
 export function storageLosses(before: Stored, after: Stored, permitted: readonly string[]): Loss[] {
   const allowed = new Set(permitted.map((name) => name.trim().toLowerCase()));
@@ -71,10 +100,12 @@ export function storageLosses(before: Stored, after: Stored, permitted: readonly
       ),
   );
   const inStores = Object.entries(keyedStores(before)).flatMap(([binding, entries]): Loss[] => {
-    const now = keyedStores(after)[binding] ?? {};
-    const lost = Object.keys(entries).filter((key) => JSON.stringify(entries[key]) !== JSON.stringify(now[key]));
-    const detail = `${binding} lost or changed ${lost.length} of its entries, among them ${lost[0]}.`;
-    return lost.length > 0 ? [{ what: binding, detail, permitted: allows(binding) }] : [];
+    const now = keyedStores(after)[binding];
+    const losses =
+      now && binding in before.durableObjects
+        ? objectLosses(binding, entries, now)
+        : entryLosses(binding, entries, now);
+    return losses.map((loss) => ({ ...loss, permitted: allows(binding, loss.what.split(".")[0] ?? "", loss.what) }));
   });
   return [...inTables, ...inStores];
 }

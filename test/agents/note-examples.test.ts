@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { allKinds } from "../../src/bindings/table.ts";
-import { blueprintSchema } from "../../src/domain/blueprint.ts";
+import { blueprintSchema, routeSchema } from "../../src/domain/blueprint.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { staticChecks } from "../../src/proof/static-checks.ts";
 import { scaffoldOf, tempApp } from "../support/library-blueprint.ts";
 
 const WORKER_NOTES = [
-  ...["handlers", "hooks", "auth", "sessions", "tenancy", "cron", "outbound"],
+  ...["handlers", "hooks", "auth", "sessions", "tenancy", "cron", "outbound", "object-parts"],
   ...allKinds.map(({ notes }) => notes.engineer),
 ];
 
@@ -35,6 +35,12 @@ const blueprint = blueprintSchema.parse({
 
 test.each([...WORKER_NOTES, "ui"])("the note %s has an example", (note) => {
   expect(examplesIn(note)).not.toEqual([]);
+});
+
+test("the architect's example is a route", () => {
+  const [, example = ""] =
+    /^```json\n(.*?)^```/ms.exec(readFileSync(packagePath("notes", "architecture.md"), "utf8")) ?? [];
+  expect(routeSchema.safeParse(JSON.parse(example)).error).toBeUndefined();
 });
 
 test("every example passes the checks that a builder's code must pass", async () => {

@@ -3,13 +3,20 @@ import { platformNotes } from "../../src/agents/notes.ts";
 import { instructions } from "../../src/agents/prompts/instructions.ts";
 import { shippedFile } from "../../src/cloudflare/scaffold/scaffold.ts";
 import { BINDING_KINDS } from "../../src/domain/binding.ts";
-import { blueprintSchema } from "../../src/domain/blueprint.ts";
+import { type Blueprint, blueprintSchema } from "../../src/domain/blueprint.ts";
 import { exportedNames } from "../../src/rules/code/imports.ts";
 import { libraryBlueprint } from "../support/library-blueprint.ts";
+import { objectBlueprint } from "../support/wall-object.ts";
+
+function everything(): Blueprint {
+  const library = libraryBlueprint();
+  const { bindings, tables } = blueprintSchema.parse(objectBlueprint);
+  return { ...library, bindings: [...library.bindings, ...bindings], tables: [...library.tables, ...tables] };
+}
 
 test.each(["engineer", "designer"] as const)("the %s's fixed prompt for an app with everything is bounded", (role) => {
-  expect(platformNotes(role, libraryBlueprint())).toBe(platformNotes(role));
-  expect(instructions.builder(role, libraryBlueprint()).length).toBeLessThanOrEqual(16_000);
+  expect(platformNotes(role, everything())).toBe(platformNotes(role));
+  expect(instructions.builder(role, everything()).length).toBeLessThanOrEqual(16_000);
 });
 
 test("the architect's fixed prompt is bounded", () => {

@@ -122,5 +122,6 @@ test.each([
   { method: "sum() { let last = 0; last += 1; }", expected: [] },
 ])("a Durable Object with $method gives $expected", ({ method, expected }) => {
   const source = `let last;\nexport class Room extends DurableObject { ${method} }`;
-  expect(lintSource("src/room.js", source).map(({ code }) => code)).toEqual(expected);
+  const part = `let last;\nexport const more = (Base) => class extends Base { id = this.ctx.id; ${method} };`;
+  for (const text of [source, part]) expect(lintSource("src/room.js", text).map(({ code }) => code)).toEqual(expected);
 });

@@ -2,6 +2,7 @@ import { WorkerEntrypoint } from "cloudflare:workers";
 import unsafe from "workerd:unsafe";
 import { current, currentDatabase } from "./current.js";
 import { dumpKv, dumpR2 } from "./dump.js";
+import { OBJECT_LEDGER } from "./sql-object.js";
 
 const FALLS_ASLEEP_MS = 3000;
 
@@ -13,6 +14,8 @@ function toDelivery({ id, sentAt, attempts, body, contentType }) {
   if (contentType === "json") return { ...message, body: JSON.parse(new TextDecoder().decode(bytes)) };
   return { ...message, serializedBody: bytes.buffer };
 }
+
+const readerOf = (env, id) => env.SQL.get(env.SQL.idFromString(id));
 
 const operations = {
   async start(env, { migrations, ...settings }) {
@@ -51,7 +54,13 @@ const operations = {
   dumpR2: (env, { store }) => dumpR2(env[store]),
   /** An app's object is read from a copy of its file, so that none of the app's code runs. */
   readerIds: (env, { count }) => Array.from({ length: count }, () => env.SQL.newUniqueId().toString()),
-  readObjects: (env, { ids }) => Promise.all(ids.map((id) => env.SQL.get(env.SQL.idFromString(id)).contents())),
+  readObjects: (env, { ids }) => Promise.all(ids.map((id) => readerOf(env, id).contents())),
+  /** Gives the first failure. */
+  async migrateObjects(env, { ids, migrations }) {
+    const results = await Promise.all(ids.map((id) => readerOf(env, id).migrate(migrations, OBJECT_LEDGER)));
+    return results.find(({ error }) => error);
+  },
+  objectTables: (env, { id }) => readerOf(env, id).tables(),
 };
 
 export class Control extends WorkerEntrypoint {

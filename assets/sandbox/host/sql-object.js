@@ -2,7 +2,9 @@ import { DurableObject } from "cloudflare:workers";
 
 const MAX_ROW_BYTES = 2_000_000;
 const ROW_WRITE = /^\s*(?:insert|update|delete|replace|with)\b/i;
-const LEDGER = "d1_migrations";
+const D1_LEDGER = "d1_migrations";
+/** The one that src/factory/objects.js keeps in an app's objects. */
+export const OBJECT_LEDGER = "_workerwright_migrations";
 
 const quote = (name) => `"${name.replaceAll('"', '""')}"`;
 const withoutComments = (sql) => sql.replace(/--.*|\/\*[\s\S]*?\*\//g, "").trim();
@@ -83,15 +85,15 @@ export class SqlObject extends DurableObject {
   }
 
   /** Applies, each as a whole or not at all, the migrations that the ledger lacks. Returns the first failure. */
-  migrate(migrations) {
-    this.#sql.exec(`CREATE TABLE IF NOT EXISTS ${LEDGER} (name TEXT PRIMARY KEY)`);
-    const applied = new Set(this.#select(`SELECT name FROM ${LEDGER}`).rows.flat());
+  migrate(migrations, ledger = D1_LEDGER) {
+    this.#sql.exec(`CREATE TABLE IF NOT EXISTS ${ledger} (name TEXT PRIMARY KEY)`);
+    const applied = new Set(this.#select(`SELECT name FROM ${ledger}`).rows.flat());
     for (const { name, sql } of migrations.filter((migration) => !applied.has(migration.name))) {
       try {
         this.ctx.storage.transactionSync(() => {
           // workerd refuses a script that ends in a comment or an empty statement, so one more is added.
           const ended = withoutComments(sql) === "" || withoutComments(sql).endsWith(";");
-          this.#sql.exec(`${sql}\n${ended ? "" : ";"}INSERT INTO ${LEDGER} VALUES (?)`, name);
+          this.#sql.exec(`${sql}\n${ended ? "" : ";"}INSERT INTO ${ledger} VALUES (?)`, name);
           const [orphan] = this.#select("PRAGMA foreign_key_check").rows;
           if (orphan) throw new Error(`FOREIGN KEY constraint failed in the table ${orphan[0]}`);
         });
@@ -120,8 +122,8 @@ export class SqlObject extends DurableObject {
 
   tables() {
     const names = this.#select(
-      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*' AND name <> ? ORDER BY name",
-      [LEDGER],
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*' AND name NOT IN (?, ?) ORDER BY name",
+      [D1_LEDGER, OBJECT_LEDGER],
     ).rows.flat();
     return Object.fromEntries(
       names.map((name) => {

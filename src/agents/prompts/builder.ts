@@ -1,4 +1,5 @@
 import type { Diagnosis } from "../../domain/events.ts";
+import { objectBindingOf } from "../../domain/migrations.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Attempt } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -122,8 +123,9 @@ export function builderPrompt(briefing: Briefing): string {
   const { owns, own, handLines } = briefing;
   const describe = (path: string): string => {
     if (path in own) return path;
+    const object = objectBindingOf(path);
     return path.startsWith("migrations/")
-      ? `${path} (new; write it only if this task creates or changes tables)`
+      ? `${path} (new; write it only if this task creates or changes tables${object ? ` of ${object}` : ""})`
       : `${path} (new)`;
   };
   const handEdited = owns.flatMap((path) =>

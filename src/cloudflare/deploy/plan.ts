@@ -13,7 +13,7 @@ import { planAddresses } from "./addresses.ts";
 import { wantedResources, workerName } from "./environment-config.ts";
 import type { Caller } from "./login.ts";
 import { restoreAdvice, rollbackTarget } from "./rollback-target.ts";
-import { currentShipment, migrationDigests, readShipment, type Shipment, shippedLibraries } from "./shipment.ts";
+import { currentShipment, migrationDigests, objectMigrationWarnings, readShipment, type Shipment, shippedLibraries } from "./shipment.ts";
 import { type Environment, lastEnvironment, readEnvironment, sameResource } from "./state.ts";
 
 export type DeployRequest = { appDir: string; env: DeployEnv; action: DeployAction };
@@ -88,15 +88,18 @@ async function liveNow(
   worker: string,
   release: Environment["releases"][number] | undefined,
   { appDir }: DeployRequest,
+  next: Shipment,
 ): Promise<Pick<DeployPlan, "live" | "warnings">> {
   const live = await findLive(account, worker);
   if (!live) return { live: null, warnings: [] };
-  const commit = (release && (await readShipment(appDir, release.commit))?.commit) ?? null;
+  const shipped = release && (await readShipment(appDir, release.commit));
+  const commit = shipped?.commit ?? null;
   const warnings = [
     release &&
       release.version !== live.version &&
       "The Worker has had a change of code, variables or secrets from elsewhere since its last deploy from here. The diff does not show that.",
     !commit && "The live code is in no commit here, so the diff shows every file and no upgrade is rehearsed.",
+    ...(shipped ? objectMigrationWarnings(shipped, next) : []),
   ];
   return { live: { ...live, commit }, warnings: warnings.filter((warning) => typeof warning === "string") };
 }
@@ -124,7 +127,13 @@ export async function makePlan(request: DeployRequest, account: Account, caller:
     wantedResources(shipment.config, env).map((each) => planResource(account, each, known)),
   );
   const ours = resources.some(({ kind, action }) => kind === "worker" && action === "keep");
-  const { live, warnings: drift } = await liveNow(account, worker, ours ? known.releases.at(-1) : undefined, request);
+  const { live, warnings: drift } = await liveNow(
+    account,
+    worker,
+    ours ? known.releases.at(-1) : undefined,
+    request,
+    shipment,
+  );
   const target = {
     worker,
     env,

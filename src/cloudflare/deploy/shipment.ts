@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { ShippedLibrary } from "../../domain/catalogue.ts";
 import { type Address, addressSchema } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
+import { objectBindingOf } from "../../domain/migrations.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { isCodeFile, listedPaths } from "../../rules/code/vendored.ts";
 import { readAppSpec } from "../../store/app/spec.ts";
@@ -185,3 +186,9 @@ export function migrationDigests({ files }: Shipment): Record<string, string> {
     migrations.map(([path, bytes]) => [path.slice("migrations/".length), hash("sha256", bytes)]),
   );
 }
+
+/** No deploy applies these, so they are not among a plan's migrations: each object does, when it next wakes. */
+export const objectMigrationWarnings = (live: Pick<Shipment, "files">, next: Pick<Shipment, "files">): string[] =>
+  Object.keys(next.files)
+    .filter((path) => objectBindingOf(path) && !(path in live.files))
+    .map((path) => `Each Durable Object will apply ${path} when it next wakes. No rollback or bookmark undoes that.`);

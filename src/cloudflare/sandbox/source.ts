@@ -2,11 +2,14 @@ import type { GuestBinding, SandboxParts } from "../../bindings/sandbox-parts.ts
 import { allKinds } from "../../bindings/table.ts";
 import type { KindName } from "../../domain/binding.ts";
 import { FactoryError } from "../../domain/errors.ts";
+import { objectMigrations } from "../../domain/migrations.ts";
 import { readFolder } from "../../store/files/trees.ts";
 import { type AppConfig, readAppConfig } from "../config.ts";
 
 /** The parts of every kind together. The guest is told each binding's kind. */
 type WorldParts = Required<Omit<SandboxParts, "guest">> & { guest: (GuestBinding & { kind: KindName })[] };
+
+export type Migration = { name: string; sql: string };
 
 /** An app as it stood when it was read. Later edits to its folder do not reach it. */
 export type AppSource = {
@@ -15,7 +18,9 @@ export type AppSource = {
   parts: WorldParts;
   modules: { name: string; esModule: string }[];
   assets: Map<string, Uint8Array>;
-  migrations: { name: string; sql: string }[];
+  migrations: Migration[];
+  /** By binding, what each of its objects applies when it wakes. */
+  objectMigrations: Record<string, Migration[]>;
 };
 
 function partsOf(config: AppConfig): WorldParts {
@@ -44,8 +49,12 @@ export function readSource(dir: string): AppSource {
   const matching = (pattern: RegExp) => files.filter(([path]) => pattern.test(path));
   const text = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
   const migrations = config.d1_databases.length > 0 ? matching(/^migrations\/[^/]+\.sql$/) : [];
+  const sql = Object.fromEntries(matching(/\.sql$/).map(([path, bytes]) => [path, text(bytes)]));
+  const ofObjects = (binding: string): Migration[] =>
+    Object.entries(objectMigrations(sql, binding)).map(([name, sql]) => ({ name, sql }));
   return {
     config,
+    objectMigrations: Object.fromEntries(config.durable_objects.bindings.map(({ name }) => [name, ofObjects(name)])),
     parts: partsOf(config),
     modules: matching(/^src\/.*\.js$/).map(([name, bytes]) => ({ name, esModule: text(bytes) })),
     assets: new Map(matching(/^public\//).map(([path, bytes]) => [path.slice("public".length), bytes])),
@@ -55,6 +64,13 @@ export function readSource(dir: string): AppSource {
     })),
   };
 }
+
+export const migrationFailed = (name: string, error: string): FactoryError =>
+  new FactoryError("failed", {
+    code: "migration_failed",
+    message: `migrations/${name} fails: ${error}`,
+    hint: "Correct its SQL. Each migration is applied as a whole or not at all.",
+  });
 
 export const bootFailed = (reason: string): FactoryError =>
   new FactoryError("failed", {

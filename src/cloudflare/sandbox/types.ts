@@ -1,3 +1,4 @@
+import type { StoredTable } from "../../bindings/d1.ts";
 import type { ServiceMocks } from "../../bindings/sandbox-parts.ts";
 import type { StorageDump } from "../../bindings/table.ts";
 
@@ -68,6 +69,10 @@ export interface World {
   /** All lines so far. `uncaught` and `limit` lines mean that the app would have failed in production. */
   logs(): Promise<LogLine[]>;
   dump(): Promise<StorageDump>;
+  /** What would be stored once every Durable Object had woken and applied its migrations. Throws if one fails. */
+  dumpMigrated(): Promise<StorageDump>;
+  /** The tables that the binding's migrations give a new object. Throws if one fails. */
+  newObjectTables(binding: string): Promise<Record<string, StoredTable>>;
   /** Runs one read-only statement on the D1 database. */
   query(sql: string): Promise<Record<string, unknown>[]>;
   /** Writes all storage, the clock and pending work into a folder, for `from`. */

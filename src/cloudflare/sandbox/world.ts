@@ -1,11 +1,11 @@
 import { FactoryError } from "../../domain/errors.ts";
-import { dumpStorage, removeCopies } from "./dump.ts";
+import { type Dumped, dumpStorage, newObjectTables, removeCopies } from "./dump.ts";
 import { type Outside, serveOutside } from "./outside.ts";
 import { toQueued } from "./queues.ts";
 import type { Reaper } from "./reaper.ts";
 import { type Pending, Scheduler, timeOf } from "./scheduler.ts";
 import { copyStorage, readPending, replaceStorage, savePending } from "./snapshots.ts";
-import { type AppSource, bootFailed } from "./source.ts";
+import { type AppSource, bootFailed, migrationFailed } from "./source.ts";
 import type { LoadedApp, LogLine, World, WorldOptions } from "./types.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
 
@@ -21,13 +21,6 @@ export type Site = {
   buildOf(app: LoadedApp): Build;
   onClose(): void;
 };
-
-const migrationFailed = (name: string, error: string): FactoryError =>
-  new FactoryError("failed", {
-    code: "migration_failed",
-    message: `migrations/${name} fails: ${error}`,
-    hint: "Correct its SQL. Each migration is applied as a whole or not at all.",
-  });
 
 function pendingAt(dir: string, { now, frozen }: Partial<WorldOptions>): Pending {
   const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
@@ -121,6 +114,8 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     if (pending.messages.length + Object.keys(pending.memory.alarms).length > 0) live.scheduler.wake();
   }
 
+  const dumped = (): Dumped => ({ workerd: current.workerd, dir, readers });
+
   const setSlow = (change: number): Promise<unknown> => {
     slowCallers += change;
     return current.workerd.control("setSlowStorage", { slowStorage: slowCallers > 0 });
@@ -150,7 +145,9 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
       const crash = current.workerd.crash();
       return crash ? [...lines, { level: "limit", text: crash }] : [...lines];
     },
-    dump: () => dumpStorage(build.source.config, { workerd: current.workerd, dir, readers }),
+    dump: () => dumpStorage(build.source.config, dumped()),
+    dumpMigrated: () => dumpStorage(build.source.config, dumped(), build.source.objectMigrations),
+    newObjectTables: (binding) => newObjectTables(dumped(), binding, build.source.objectMigrations[binding] ?? []),
     async query(sql) {
       const { rows, error = "" } = await current.workerd.control<{ rows?: Record<string, unknown>[]; error?: string }>(
         "query",

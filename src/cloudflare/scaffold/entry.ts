@@ -1,5 +1,6 @@
+import { classNameOf } from "../../bindings/durable-object.ts";
 import { resourceSuffix } from "../../bindings/names.ts";
-import { type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
+import { type Binding, type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
 import { pageFilePath, refsOf } from "../../rules/blueprint/refs.ts";
 import { type Endpoint, endpointsOf } from "../../rules/blueprint/routes.ts";
 import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
@@ -8,17 +9,22 @@ import { GENERATED_NOTICE, lines, quote } from "./literal.ts";
 /** Turns `src/notes.js#create` into `notesModule.create`. */
 type Link = (ref: string) => string;
 
-/** The text of `src/index.js`. */
-export function entrySource(blueprint: Blueprint): string {
-  const refs = refsOf(blueprint);
-  const modules = moduleNames(refs.filter(({ kind }) => kind !== "class").map(({ file }) => file));
+/** The text of `src/index.js`. The objects of the `migrated` bindings apply migrations. */
+export function entrySource(blueprint: Blueprint, migrated: readonly string[]): string {
+  const isComposed = ({ name, parts = [] }: Binding): boolean => parts.length > 0 || migrated.includes(name);
+  const composed = blueprint.bindings.filter(isComposed);
+  const { plain = [], linked = [] } = Object.groupBy(refsOf(blueprint), ({ kind, file, name }) =>
+    kind === "class" && !composed.some((binding) => binding.class === `${file}#${name}`) ? "plain" : "linked",
+  );
+  const modules = moduleNames(linked.map(({ file }) => file));
   const link: Link = (ref) => {
     const { file, name } = splitExportRef(ref);
     return `${modules.get(file)}.${name}`;
   };
-  const classes = refs
-    .filter(({ kind }) => kind === "class")
-    .map(({ file, name }) => `export { ${name} } from ${specifier(file)};`);
+  const classes = [
+    ...plain.map(({ file, name }) => `export { ${name} } from ${specifier(file)};`),
+    ...composed.map((binding) => composedClass(binding, link, migrated.includes(binding.name))),
+  ];
   const kitHooks = kitHooksOf(blueprint);
   const fromKit = Object.values(kitHooks);
   const hooks = (["middleware", "notFound", "onError"] as const).flatMap((hook) => {
@@ -31,6 +37,12 @@ export function entrySource(blueprint: Blueprint): string {
   return lines(
     `// ${GENERATED_NOTICE} Routes of your own go in ${OWN_ROUTES}.`,
     fromKit.length > 0 ? [`import { ${fromKit.join(", ")} } from "./factory/error-pages.js";`] : [],
+    migrated.length > 0
+      ? [
+          'import * as migrations from "./factory/object-migrations.js";',
+          'import { withMigrations } from "./factory/objects.js";',
+        ]
+      : [],
     'import { createRouter } from "./factory/router.js";',
     makers.length > 0 ? [`import { ${makers.join(", ")} } from "./factory/triggers.js";`] : [],
     `import ownRoutes from ${specifier(OWN_ROUTES)};`,
@@ -56,6 +68,13 @@ function kitHooksOf({ kit, notFound, onError }: Blueprint): Record<string, strin
   return kit?.includes("pages") && !onError
     ? { onError: "errorPage", ...(!notFound && { notFound: "notFoundPage" }) }
     : {};
+}
+
+/** The class with each of its parts laid over it, in the blueprint's order. */
+function composedClass(binding: Binding, link: Link, migrates: boolean): string {
+  const whole = (binding.parts ?? []).reduce((base, part) => `${link(part)}(${base})`, link(binding.class ?? ""));
+  const base = migrates ? `withMigrations(${whole}, migrations.${binding.name})` : whole;
+  return `export class ${classNameOf(binding)} extends ${base} {}`;
 }
 
 const specifier = (file: string): string => quote(file.replace(/^src\//, "./"));

@@ -16,7 +16,7 @@ const answer = (status: number, error: string): string =>
 const NOT_BUILT = answer(501, "Not built yet.");
 
 /** Hooks that wrap every request act as the defaults do, so that built routes can be tested without them. */
-const FUNCTIONS: Record<Exclude<RefKind, "class">, { parameters: string; body: string }> = {
+const FUNCTIONS: Record<Exclude<RefKind, "class" | "part">, { parameters: string; body: string }> = {
   Handler: { parameters: "{ request, env, ctx, url, params, body, auth }", body: NOT_BUILT },
   Guard: { parameters: "{ request, env, params }", body: NOT_BUILT },
   Middleware: { parameters: "context, next", body: "return next();" },
@@ -66,7 +66,8 @@ function stubsOf(blueprint: Blueprint, file: ListedFile): Map<string, Stub> {
     if (name) stubs.set(name, helperStub(entry));
   }
   for (const { name, kind, usedBy } of refsOf(blueprint).filter((ref) => ref.file === file.path)) {
-    stubs.set(name, kind === "class" ? classStub : functionStub(kind, usedBy === "notFound"));
+    if (kind === "class") stubs.set(name, classStub);
+    else stubs.set(name, kind === "part" ? partStub : functionStub(kind, usedBy === "notFound"));
   }
   return stubs;
 }
@@ -111,6 +112,11 @@ const classStub: Stub = {
     "  }",
     "}",
   ],
+};
+
+const partStub: Stub = {
+  comments: [],
+  declare: (local) => [`const ${local} = (Base) => class extends Base {};`],
 };
 
 const pageSource = (notice: string): string =>

@@ -1,15 +1,13 @@
 import { kindOf } from "../../bindings/table.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
+import { migratedBindings } from "../../domain/migrations.ts";
 import { commentText, lines } from "./literal.ts";
 
 /** One line of Markdown that shows as the text it is. */
 const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|]|^#/g, "\\$&");
 
-export function readme(
-  app: string,
-  summary: string,
-  { bindings, secrets, files, kit = [], libraries = [] }: Blueprint,
-): string {
+export function readme(app: string, summary: string, blueprint: Blueprint): string {
+  const { bindings, secrets, files, kit = [], libraries = [] } = blueprint;
   const database = bindings.find(({ kind }) => kind === "d1");
   return lines(
     `# ${plain(app)}`,
@@ -40,6 +38,10 @@ export function readme(
       ? ["| vendor/ (in src/ or public/) | Libraries. src/factory/libraries.json gives their versions and licences |"]
       : [],
     kit.includes("pages") ? ["| public/factory/ | Helpers for forms and lists, which every build replaces |"] : [],
+    migratedBindings(blueprint, []).map(
+      (name) =>
+        `| migrations/${name}/ | The schema of each object of ${name}. Add a file and build again to change it |`,
+    ),
     "| spec/ | The vision, plan, blueprint and scenarios that the app was built from and is tested against |",
     "",
     "## Changing it",

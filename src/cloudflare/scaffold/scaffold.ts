@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 import type { Blueprint } from "../../domain/blueprint.ts";
+import { migratedBindings } from "../../domain/migrations.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import type { ClassMigration, Files } from "../../domain/spec.ts";
 import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
@@ -10,6 +11,7 @@ import { entrySource } from "./entry.ts";
 import { envTypes } from "./env-types.ts";
 import { lines } from "./literal.ts";
 import { mergeJson } from "./merge-json.ts";
+import { objectMigrationsModule } from "./object-migrations.ts";
 import { devVarsExample, readme } from "./readme.ts";
 import { FIXED_SETTINGS, wranglerConfig } from "./wrangler-config.ts";
 
@@ -65,8 +67,18 @@ export function factoryFiles({ app, summary, blueprint, classMigrations, current
     }),
     ...Object.fromEntries(RUNTIME_FILES.map((name) => [`src/factory/${name}`, shippedFile(`src/factory/${name}`)])),
     "src/factory/env.d.ts": envTypes(blueprint),
-    "src/index.js": entrySource(blueprint),
+    ...entryFiles(blueprint, current),
     [RECORD_FILE]: toJson(record),
+  };
+}
+
+/** The entry, and what it needs to migrate Durable Objects. Only the migrations among `files` are read. */
+export function entryFiles(blueprint: Blueprint, files: Files): Files {
+  const migrated = migratedBindings(blueprint, Object.keys(files));
+  return {
+    ...(migrated.length > 0 && { "src/factory/objects.js": shippedFile("src/factory/objects.js") }),
+    ...objectMigrationsModule(blueprint, files),
+    "src/index.js": entrySource(blueprint, migrated),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Sandbox } from "../../cloudflare/sandbox/types.ts";
 import { messageOf } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { objectBindingOf } from "../../domain/migrations.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import type { Files } from "../../domain/spec.ts";
 import { type Census, droppedParents, partsOf } from "../../rules/code/dropped-parents.ts";
@@ -23,14 +24,18 @@ export async function runOnFilledTables(
   const all = Object.keys(migrations)
     .sort()
     .map((path) => ({ path, parts: partsOf(migrations[path] ?? "") }));
-  const risky = all.slice(1).filter(({ path, parts }) => wanted(path) && parts.some(({ drops }) => drops));
+  const before = (path: string) =>
+    all.filter((other) => other.path < path && objectBindingOf(other.path) === objectBindingOf(path));
+  const risky = all.filter(
+    ({ path, parts }) => before(path).length > 0 && wanted(path) && parts.some(({ drops }) => drops),
+  );
   const result: FilledRun = { findings: [], notes: [] };
   if (risky.length === 0) return result;
 
   await closing(await sandbox.load(packagePath("assets/proof/filled-tables")), async (app) =>
     closing(await app.open({ secrets: {} }), async ({ url }) => {
       for (const { path, parts } of risky) {
-        const earlier = all.filter((other) => other.path < path).flatMap((other) => other.parts.map(({ sql }) => sql));
+        const earlier = before(path).flatMap((other) => other.parts.map(({ sql }) => sql));
         const body = JSON.stringify({ earlier, parts: parts.map(({ sql }) => sql) });
         const answer = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout(DEADLINE_MS) })
           .then((response) => response.json() as Promise<Answer>)

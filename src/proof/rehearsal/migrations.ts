@@ -1,11 +1,12 @@
 import type { Finding } from "../../domain/finding.ts";
+import { isMigration } from "../../domain/migrations.ts";
 import type { Files } from "../../domain/spec.ts";
 
 /** Line ends are levelled, since a checkout may change them. */
 export function migrationsOf(files: Record<string, Uint8Array>): Files {
   return Object.fromEntries(
     Object.entries(files)
-      .filter(([path]) => /^migrations\/[^/]+\.sql$/.test(path))
+      .filter(([path]) => isMigration(path))
       .map(([path, bytes]) => [path, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n")]),
   );
 }

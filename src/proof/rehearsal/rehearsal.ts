@@ -1,4 +1,4 @@
-import type { LoadedApp } from "../../cloudflare/sandbox/types.ts";
+import type { LoadedApp, StorageDump } from "../../cloudflare/sandbox/types.ts";
 import { allEnded } from "../../domain/all-ended.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
@@ -14,7 +14,7 @@ import { openPlayback } from "../scenario/playback.ts";
 import { type AppUnderTest, closing, type ProofTools } from "../tools.ts";
 import type { EarlierVersion, Subject } from "../types.ts";
 import { changedMigrations, migrationsOf } from "./migrations.ts";
-import { oldCodeBreaks } from "./old-code.ts";
+import { oldCodeBreaks, withNewSchema } from "./old-code.ts";
 
 type Setup = {
   tools: ProofTools;
@@ -66,7 +66,9 @@ export async function rehearse(setup: Setup): Promise<Rehearsed> {
     const [{ findings, notes, permittedLoss }, scenarios, breaks] = await allEnded([
       underTest.queue(() => compareAcrossUpgrade(oldUnderTest, setup)),
       allEnded(upgrades.map((scenario) => setup.run(scenario, earlier))),
-      migrates && !due ? oldCodeBreaks(tools, oldUnderTest, previous.spec, { ...oldFiles, ...added }) : [],
+      migrates && !due
+        ? oldCodeBreaks(tools, oldUnderTest, previous.spec, withNewSchema(previous.spec.blueprint, oldFiles, added))
+        : [],
     ]);
     const rehearsal = { permittedLoss, oldCodeBreaks: breaks, gaps: notes };
     return { findings: [...rewritten, ...findings], notes, scenarios, rehearsal };
@@ -92,8 +94,10 @@ async function compareAcrossUpgrade(old: AppUnderTest, { underTest, subject, pre
     if (storedRecords(before).length === 0 && old.blueprint.bindings.length > 0) {
       notes.push("The earlier version's seed stored nothing, so the rehearsal had no data to compare.");
     }
+    let after: StorageDump;
     try {
       await world.upgrade(underTest.app);
+      after = await world.dumpMigrated();
     } catch (error) {
       if (!(error instanceof FactoryError)) throw error;
       const finding = startFinding(error);
@@ -101,7 +105,7 @@ async function compareAcrossUpgrade(old: AppUnderTest, { underTest, subject, pre
       return { findings: [{ ...finding, message }], notes, permittedLoss: [] };
     }
     const wanted = subject.spec.plan.dataLoss.map(({ what }) => what);
-    const losses = storageLosses(before, await world.dump(), wanted);
+    const losses = storageLosses(before, after, wanted);
     return {
       findings: losses.flatMap(({ detail, permitted }) => (permitted ? [] : [dataLost(detail)])),
       notes,

@@ -14,6 +14,8 @@ export function bareWorld(url: string, wait: (ms: number) => Promise<void>): Wor
     hinder: nothing,
     query: async () => [],
     dump: async () => bySection(() => ({})),
+    dumpMigrated: async () => bySection(() => ({})),
+    newObjectTables: async () => ({}),
     hibernate: async () => false,
     cron: nothing,
     settle: nothing,

@@ -79,13 +79,14 @@ function changesHaveTasks(blueprint: Blueprint, plan: Plan, previous: Blueprint)
       `Give it to one of: ${plan.tasks.map(({ id }) => id).join(", ")}. Or leave it exactly as it was.`,
     );
   return [
-    ...blueprint.tables.flatMap(({ name, task, columns }) => {
+    ...blueprint.tables.flatMap(({ name, object, task, columns }) => {
       const old = previous.tables.find((table) => table.name === name);
+      const moved = old && old.object !== object;
       return needsTask(
-        old && !isDeepStrictEqual(old.columns, columns),
+        moved || (old && !isDeepStrictEqual(old.columns, columns)),
         task,
         `The table ${name}`,
-        "has other columns now",
+        moved ? "is in another store now" : "has other columns now",
       );
     }),
     ...blueprint.files.flatMap(({ path, task }) => {

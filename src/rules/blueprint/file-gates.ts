@@ -166,6 +166,9 @@ function checkOrder(blueprint: Blueprint, plan: Plan, previous?: Blueprint): Fin
       const guard = blueprint.schemes.find(({ name }) => name === scheme)?.guard;
       return needs(`Route ${id}`, splitExportRef(handler).file, `the guard of ${scheme}`, guard);
     }),
+    ...blueprint.bindings.flatMap(({ name, class: base, parts = [] }) =>
+      parts.flatMap((part) => needs(`The part ${part}`, splitExportRef(part).file, `the class of ${name}`, base)),
+    ),
     ...blueprint.pages.flatMap(({ id, file, route: server, calls }) =>
       blueprint.routes
         .filter((route) => route.id === server || calls.includes(route.id))

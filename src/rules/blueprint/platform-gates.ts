@@ -1,6 +1,7 @@
 import { allKinds, kindOf } from "../../bindings/table.ts";
 import { type Binding, type Blueprint, splitExportRef, type Trigger } from "../../domain/blueprint.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { tablesIn } from "../../domain/migrations.ts";
 import { isCron } from "./cron.ts";
 import { duplicates, missingField, unresolved, when } from "./findings.ts";
 
@@ -44,10 +45,13 @@ export function checkPlatform(blueprint: Blueprint): Finding[] {
       ),
     ),
     ...when(
-      tables.length > 0 && namesOf(blueprint, "d1").length === 0,
+      tablesIn(blueprint).length > 0 && namesOf(blueprint, "d1").length === 0,
       "unknown_reference",
       "There are tables but no d1 binding.",
-      "Add one. `tables` is for D1 alone: describe a Durable Object's own tables in its binding's purpose.",
+      "Add one. For a table that lives in a Durable Object, set `object` to that binding's name.",
+    ),
+    ...tables.flatMap(({ name, object }) =>
+      unresolved(`The table ${name}`, "durable_object binding", object, namesOf(blueprint, "durable_object")),
     ),
     ...bindings.flatMap((binding) => checkBinding(binding, blueprint)),
     ...triggers.flatMap((trigger) => checkTrigger(trigger, blueprint)),
@@ -81,6 +85,13 @@ function checkBinding(binding: Binding, blueprint: Blueprint): Finding[] {
       `${subject} is a ${kind}, but has a class.`,
       "Remove class.",
     ),
+    ...when(
+      kind !== "durable_object" && binding.parts?.length,
+      "field_misplaced",
+      `${subject} is a ${kind}, but has parts.`,
+      "Remove parts.",
+    ),
+    ...duplicates(`part of ${name}`, binding.parts ?? []),
     ...(kindOf(binding).check?.(binding, blueprint) ?? []),
   ];
 }

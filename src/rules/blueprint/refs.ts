@@ -1,7 +1,8 @@
 import { type Blueprint, splitExportRef } from "../../domain/blueprint.ts";
 
-/** The JSDoc type of what the generated entry imports, or `class` for a Durable Object. */
-export type RefKind = "Handler" | "Guard" | "Middleware" | "ErrorHandler" | "CronHandler" | "QueueHandler" | "class";
+/** The JSDoc type of what the generated entry imports, or a Durable Object's `class` or a `part` of one. */
+export type RefKind =
+  "Handler" | "Guard" | "Middleware" | "ErrorHandler" | "CronHandler" | "QueueHandler" | "class" | "part";
 
 export type Ref = { file: string; name: string; kind: RefKind; usedBy: string };
 
@@ -11,6 +12,9 @@ export function refsOf(blueprint: Blueprint): Ref[] {
     value ? [{ ...splitExportRef(value), kind, usedBy }] : [];
   return [
     ...blueprint.bindings.flatMap((binding) => ref(binding.class, "class", `binding ${binding.name}`)),
+    ...blueprint.bindings.flatMap(({ name, parts = [] }) =>
+      parts.flatMap((part) => ref(part, "part", `binding ${name}`)),
+    ),
     ...blueprint.schemes.flatMap((scheme) => ref(scheme.guard, "Guard", `scheme ${scheme.name}`)),
     ...blueprint.routes.flatMap((route) => ref(route.handler, "Handler", `route ${route.id}`)),
     ...blueprint.triggers.flatMap(({ id, kind, handler }) =>
@@ -36,7 +40,7 @@ export const pageFilePath = (file: string): string => `public/${file.replace(/^\
  */
 export function promisedExports(blueprint: Blueprint, file: string): string[] {
   const refs = refsOf(blueprint).filter((ref) => ref.file === file);
-  const entries = refs.some(({ kind }) => kind === "class")
+  const entries = refs.some(({ kind }) => kind === "class" || kind === "part")
     ? []
     : (blueprint.files.find(({ path }) => path === file)?.exports ?? []);
   const named = entries.flatMap((entry) => {

@@ -1,5 +1,5 @@
-import type { AnyNode, Program } from "acorn";
-import { full } from "acorn-walk";
+import type { AnyNode, MemberExpression, Node, Program } from "acorn";
+import { findNodeAt, full } from "acorn-walk";
 import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { type Import, importsOf, isRemoteUrl, resolveImport } from "./imports.ts";
@@ -112,6 +112,21 @@ function costlyHashes(program: Program): Problem[] {
     }));
 }
 
+/** A Durable Object's class, or a part of one, which is a mixin whose class uses `this.ctx`. */
+function definesObject(statement: AnyNode): boolean {
+  if (statement.type === "ClassDeclaration") {
+    return statement.superClass?.type === "Identifier" && statement.superClass.name === "DurableObject";
+  }
+  const usesContext = (_: string, node: Node): boolean => {
+    const { type, object, property } = node as MemberExpression;
+    return (
+      type === "MemberExpression" && object.type === "ThisExpression" && "name" in property && property.name === "ctx"
+    );
+  };
+  const mixin = findNodeAt(statement, undefined, undefined, "ClassExpression")?.node;
+  return mixin !== undefined && findNodeAt(mixin, undefined, undefined, usesContext) !== undefined;
+}
+
 /** Objects of one class may share a process. `??=` and `||=` are left alone: they fill a cache once. */
 function stateSharedByObjects(program: Program): Problem[] {
   const statements = program.body.map((node) => (node.type === "ExportNamedDeclaration" && node.declaration) || node);
@@ -121,11 +136,7 @@ function stateSharedByObjects(program: Program): Problem[] {
     node.type === "VariableDeclaration" ? namesOf(node.declarations.map(({ id }) => id)) : [],
   );
   return statements.flatMap((statement) => {
-    if (
-      statement.type !== "ClassDeclaration" ||
-      !namesOf(statement.superClass ? [statement.superClass] : []).includes("DurableObject")
-    )
-      return [];
+    if (!definesObject(statement)) return [];
     const own = new Set<string>();
     const assigned: AnyNode[] = [];
     full(statement, (node) => {

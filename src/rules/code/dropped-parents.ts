@@ -46,7 +46,7 @@ export function droppedParents(file: string, parts: readonly MigrationPart[], ce
       code: "migration_drops_parent",
       message: `${file}:${drop.line} drops a table that others refer to. Run on filled tables, its ON DELETE actions destroyed data in ${harmed}.`,
       hint:
-        "No pragma prevents that on D1. Use ALTER TABLE to add, rename or drop a column. If you must rebuild, first " +
+        "No pragma prevents that on Cloudflare. Use ALTER TABLE to add, rename or drop a column. If you must rebuild, first " +
         `copy ${harmed} into a table with no foreign keys, and fill it again from there once the parent is back.`,
       file,
     },

@@ -1,3 +1,4 @@
+import { classRefsOf } from "../../bindings/durable-object.ts";
 import { type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
 import type { Plan } from "../../domain/plan.ts";
 import { NO_ROUTE, type Scenario } from "../../domain/scenario.ts";
@@ -33,9 +34,12 @@ export function scenarioFiles(scenario: Scenario, blueprint: Blueprint): string[
     ...blueprint.pages.flatMap(({ id, file, route = "" }) =>
       file && (uses.pages.includes(id) || uses.routes.includes(route)) ? [pageFilePath(file)] : [],
     ),
-    ...triggers.flatMap(({ handler, binding }) =>
-      fileOf(handler ?? blueprint.bindings.find(({ name }) => name === binding)?.class),
-    ),
+    ...triggers
+      .flatMap(
+        ({ handler, binding }) =>
+          handler ?? blueprint.bindings.filter(({ name }) => name === binding).flatMap(classRefsOf),
+      )
+      .flatMap(fileOf),
     ...fetchedFiles(scenario, blueprint),
     ...(uses.unrouted ? fileOf(blueprint.notFound) : []),
   ];

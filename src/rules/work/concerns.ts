@@ -1,3 +1,4 @@
+import { classRefsOf } from "../../bindings/durable-object.ts";
 import { type Blueprint, splitExportRef } from "../../domain/blueprint.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { Files } from "../../domain/spec.ts";
@@ -14,7 +15,7 @@ export function concernsOf(blueprint: Blueprint, owns: readonly string[], code: 
   const runs = (path: string): boolean => withImports([path], code).some((file) => owns.includes(file));
   const handles = (ref: string | undefined): boolean => ref !== undefined && runs(splitExportRef(ref).file);
   // Code that is not yet written does not show which routes will call a Durable Object.
-  const servesAll = blueprint.bindings.some((binding) => handles(binding.class));
+  const servesAll = blueprint.bindings.flatMap(classRefsOf).some(handles);
   const served = blueprint.routes.filter(({ handler }) => servesAll || handles(handler));
   const pages = blueprint.pages.filter(({ file, route }) =>
     file ? runs(pageFilePath(file)) : served.some(({ id }) => id === route),

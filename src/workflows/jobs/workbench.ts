@@ -1,10 +1,13 @@
 import type { Workbench } from "../../agents/builder-tools.ts";
+import { objectMigrationsModule } from "../../cloudflare/scaffold/object-migrations.ts";
 import type { Blocker } from "../../domain/events.ts";
 import type { TreeChanges } from "../../domain/spec.ts";
+import { migrationsOf } from "../../proof/rehearsal/migrations.ts";
 import type { Subject, Trial } from "../../proof/types.ts";
 import type { Due } from "../../rules/scenario/due.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { checkClaim } from "../../rules/work/evidence.ts";
+import { readFolder, writeFiles } from "../../store/files/trees.ts";
 import { earlierVersion } from "../app-state/earlier-version.ts";
 import { previousSpec, required } from "../app-state/spec-of.ts";
 import type { Session } from "../engine/session.ts";
@@ -35,6 +38,10 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
   const state: Bench["state"] = { claimed: false };
   let running: { version: string; trial: Trial } | undefined;
 
+  /** The builder writes an object's migration, and the Worker runs a generated copy of it. */
+  const copyMigrations = (): void =>
+    writeFiles(subject.dir, objectMigrationsModule(subject.spec.blueprint, migrationsOf(readFolder(subject.dir))));
+
   return {
     state,
     written,
@@ -44,6 +51,7 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
       const upgrades =
         files.some((path) => path.startsWith("migrations/")) || due.scenarios.some(({ kind }) => kind === "upgrade");
       const previous = upgrades ? await earlierVersion(session, `${place.task}.previous`) : undefined;
+      copyMigrations();
       const proof = await prover.check(subject, { ...due, scenarios: dueIds, files, earlierTables, previous });
       const passed = proof.findings.length === 0;
       const scenarios = proof.scenarios.map(({ id, status }) => ({ id, status }));
@@ -54,6 +62,7 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
     async trial() {
       if (running?.version !== version()) {
         await running?.trial.close();
+        copyMigrations();
         running = { version: version(), trial: await prover.trial(subject) };
       }
       return running.trial;

@@ -17,7 +17,7 @@ import type { Job } from "../jobs/job.ts";
 import { runJob } from "../jobs/run-job.ts";
 import { supplyStarts } from "./probe-starts.ts";
 import { answerSabotage, UNNOTICED } from "./sabotage.ts";
-import { migrationOf } from "./tasks.ts";
+import { migrationsFor } from "./tasks.ts";
 
 type Repair = { round: number; role: BuilderRole; findings: Finding[]; leftToOthers: Finding[] };
 
@@ -56,7 +56,7 @@ function repairJob(session: Session, { round, role, findings, leftToOthers }: Re
         ...new Set([
           ...held,
           ...granted,
-          ...(role === "engineer" ? [...unreleased, ...migrationOf(run, spec, id, round)] : []),
+          ...(role === "engineer" ? [...unreleased, ...migrationsFor(run, spec, id, round)] : []),
         ]),
       ];
     },

@@ -1,6 +1,7 @@
 import { allEnded } from "../../domain/all-ended.ts";
 import { jobs } from "../../domain/jobs.ts";
 import type { RunRecord } from "../../domain/journal.ts";
+import { migratedBindings } from "../../domain/migrations.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { Plan, Task } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
@@ -17,12 +18,16 @@ import { enter, type Session } from "../engine/session.ts";
 import type { Job } from "../jobs/job.ts";
 import { runJob } from "../jobs/run-job.ts";
 
-/** The migration that an engineer's job may write. Repairs come after every task, in the order of their rounds. */
-export function migrationOf(run: Run, { plan, blueprint }: AppSpec, job: string, round = 0): string[] {
-  if (!blueprint.bindings.some(({ kind }) => kind === "d1")) return [];
+/** The migrations that an engineer's job may write, one for each store. Repairs come after every task, in the order of their rounds. */
+export function migrationsFor(run: Run, { plan, blueprint }: AppSpec, job: string, round = 0): string[] {
   const engineers = taskOrder(plan).filter(({ role }) => role === "engineer");
   const offset = round > 0 ? engineers.length + round : engineers.findIndex(({ id }) => id === job) + 1;
-  return offset > 0 ? [migrationName(run.earlierMigrations, offset, job)] : [];
+  if (offset === 0) return [];
+  const earlier = run.earlierMigrations;
+  return [
+    ...(blueprint.bindings.some(({ kind }) => kind === "d1") ? [migrationName(earlier, offset, job)] : []),
+    ...migratedBindings(blueprint, earlier).map((binding) => migrationName(earlier, offset, job, binding)),
+  ];
 }
 
 function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
@@ -37,7 +42,7 @@ function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
     lineage,
     owns: (spec) => [
       ...spec.blueprint.files.filter((file) => file.task === task.id).map(({ path }) => path),
-      ...migrationOf(record.run, spec, task.id),
+      ...migrationsFor(record.run, spec, task.id),
     ],
     due: (spec) => dueAfter(lineage, spec),
     focus(spec) {

@@ -1,4 +1,5 @@
 import { kindOf } from "../../../bindings/table.ts";
+import { tablesIn } from "../../../domain/migrations.ts";
 import type { Json, StepOf } from "../../../domain/scenario.ts";
 import type { Walk } from "../request-gates.ts";
 import { checkValue } from "../value-gates.ts";
@@ -11,6 +12,6 @@ export function checkStore(step: StepOf<"store">, walk: Walk): void {
   const stores = walk.blueprint.bindings.filter((binding) => kindOf(binding).holdsData);
   requireKnown("binding", step.store, ["all", ...stores.map(({ name }) => name)], walk);
   const isDatabase = stores.some(({ name, kind }) => name === step.store && kind === "d1");
-  const tables = isDatabase ? walk.blueprint.tables.map(({ name }) => name) : [];
+  const tables = isDatabase ? tablesIn(walk.blueprint).map(({ name }) => name) : [];
   if (step.table) requireKnown("table", step.table, tables, walk);
 }
