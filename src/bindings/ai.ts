@@ -1,11 +1,14 @@
 import { z } from "zod";
+import { inShapeOf, retirementOf } from "./ai-models.ts";
 import { name } from "./config-fields.ts";
 import { defineKind } from "./kind.ts";
 import type { ServiceMocks } from "./sandbox-parts.ts";
 
-function run([model, input]: unknown[], mocks: ServiceMocks): unknown {
+async function run([model, input]: unknown[], mocks: ServiceMocks): Promise<unknown> {
   if (!mocks.ai) throw new Error("Workers AI has no local mode.");
-  return mocks.ai(String(model), input);
+  const retired = retirementOf(String(model));
+  if (retired) throw new Error(`5028: ${model} was retired on ${retired}.`);
+  return inShapeOf(String(model), await mocks.ai(String(model), input));
 }
 
 export const ai = defineKind(

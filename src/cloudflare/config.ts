@@ -21,7 +21,8 @@ const appConfigSchema = z.object({
   no_bundle: z.literal(true),
   rules: z.array(z.object({ type: z.enum(["ESModule", "Text", "Data"]), globs: z.array(name) })),
   keep_vars: z.boolean().optional(),
-  observability: z.object({ enabled: z.boolean().optional(), head_sampling_rate: z.number().optional() }).optional(),
+  observability: z.record(z.string(), z.json()).optional(),
+  preview_urls: z.boolean().optional(),
   assets: z.object({
     directory: z.literal("public"),
     binding: z.literal("ASSETS"),
@@ -32,6 +33,8 @@ const appConfigSchema = z.object({
   ...bindingsConfigShape,
   triggers: z.object({ crons: list(name) }).prefault({}),
 });
+
+export const PASSED_KEYS: readonly string[] = appConfigSchema.keyof().options;
 
 /** Wrangler's own shape, with every list present. */
 export type AppConfig = z.infer<typeof appConfigSchema>;

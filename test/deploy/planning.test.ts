@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { describeLogin, openAccount } from "../../src/cloudflare/deploy/account.ts";
@@ -128,6 +128,15 @@ test("the login is a token or Wrangler's own, and without one the run waits for 
   expect((await yard.call("doctor", {})).checks).toContainEqual(
     expect.objectContaining({ name: "cloudflare", status: "ok" }),
   );
+
+  // Wrangler picks a profile by the folder: the app's own login is not the default one.
+  writeFileSync(join(home, ".wrangler", "config", "work.toml"), stored);
+  writeFileSync(join(home, ".wrangler", "config", "default.toml"), stored.replace(/stand-in-token/, "another-token"));
+  mkdirSync(join(home, ".wrangler", "profiles"));
+  const profiles = JSON.stringify({ [realpathSync(yard.appDir)]: "work" });
+  writeFileSync(join(home, ".wrangler", "profiles", "directory-bindings.json"), profiles);
+  const { plan } = await yard.call("deploy_request", { app: "wall", env: "staging", dryRun: true }, none);
+  expect(plan?.account.name).toBe("Stand-in account");
 });
 
 test("build --deploy goes on from the release gate to the deploy", async () => {

@@ -24,6 +24,8 @@ test.each([
     'const N = 600 * 1000; const f = (iterations = N) => derive({ name: "PBKDF2", iterations });',
     ["pbkdf2_over_cap"],
   ],
+  ["src/a.js", 'const MODEL = "@cf/meta/llama-3.2-3b-instruct";', ["ai_model_retired"]],
+  ["src/a.js", 'env.AI.run("@cf/meta/llama-3.1-8b-instruct-fast"); // Not "@cf/microsoft/phi-2"', []],
   ["src/a.js", "simulate({ iterations: 1e6 });", []],
   ["src/a.js", "db.prepare(`UPDATE a SET at = CURRENT_TIMESTAMP WHERE ${b}`);", ["sql_clock"]],
   ["src/a.js", "db.prepare(\"select * from a where at < datetime('now', '-1 day')\");", ["sql_clock"]],

@@ -22,18 +22,20 @@ async function onlyAccount(ask: Ask): Promise<Named> {
   });
 }
 
+function ifRefused(error: unknown): undefined {
+  if (error instanceof FactoryError && error.code === "cloudflare_refused") return undefined;
+  throw error;
+}
+
 /** A token may be allowed to deploy and not to read the account's name. */
 async function namedAccount(ask: Ask, id: string): Promise<Named> {
-  const found = await ask<Named>(`/accounts/${encodeURIComponent(id)}`).catch((error: unknown) => {
-    if (error instanceof FactoryError && error.code === "cloudflare_refused") return undefined;
-    throw error;
-  });
+  const found = await ask<Named>(`/accounts/${encodeURIComponent(id)}`).catch(ifRefused);
   return { id, name: found?.name ?? id };
 }
 
 /** The account in CLOUDFLARE_ACCOUNT_ID, or else `usual`, or else the only one that the login has. */
-export async function openAccount(caller: Caller, usual?: string): Promise<Account> {
-  const login = await logIn(caller);
+export async function openAccount(caller: Caller, folder: string, usual?: string): Promise<Account> {
+  const login = await logIn(caller, folder);
   const ask = createAsk(login, caller.signal);
   const chosen = caller.settings.env.CLOUDFLARE_ACCOUNT_ID?.trim() || usual;
   const { id, name } = await (chosen ? namedAccount(ask, chosen) : onlyAccount(ask));
@@ -42,7 +44,7 @@ export async function openAccount(caller: Caller, usual?: string): Promise<Accou
 
 /** For `doctor`. The subdomain is asked for because that needs a permission which every deploy needs. */
 export async function describeLogin(caller: Caller): Promise<string> {
-  const account = await openAccount(caller);
+  const account = await openAccount(caller, caller.settings.cwd);
   const subdomain = await accountSubdomain(account);
   return `${account.name}, ${subdomain ? `on ${subdomain}.workers.dev` : "with no workers.dev subdomain yet"}`;
 }
@@ -76,6 +78,23 @@ export async function findLive(
 export async function versionTag({ ask }: Account, worker: string, version: string): Promise<string | undefined> {
   const found = await ask<{ annotations?: Record<string, string> }>(`${scriptPath(worker)}/versions/${version}`);
   return found?.annotations?.["workers/tag"];
+}
+
+export async function newestVersion({ ask }: Account, worker: string): Promise<string | undefined> {
+  return (await ask<{ items: { id: string }[] }>(`${scriptPath(worker)}/versions`))?.items[0]?.id;
+}
+
+export async function consumes({ ask }: Account, worker: string, queue: string): Promise<boolean> {
+  type Listed = { queue_name: string; consumers?: { script?: string; script_name?: string; service?: string }[] };
+  const listed = await ask<Listed[]>(`/queues?name=${encodeURIComponent(queue)}`);
+  const consumers = listed?.find(({ queue_name }) => queue_name === queue)?.consumers ?? [];
+  return consumers.some(({ script, script_name, service }) => [script, script_name, service].includes(worker));
+}
+
+/** A login may be allowed to deploy and not to read the catalog. The model then counts as offered. */
+export async function offersModel({ ask }: Account, model: string): Promise<boolean> {
+  const found = await ask<{ name: string }[]>(`/ai/models/search?search=${encodeURIComponent(model)}`).catch(ifRefused);
+  return found?.some(({ name }) => name === model) ?? true;
 }
 
 export const secretNames = async ({ ask }: Account, worker: string): Promise<string[]> =>

@@ -10,6 +10,7 @@ type Reply = { status: number; envelope: Envelope };
 
 const PAUSES_MS = [250, 1000];
 const TIMEOUT_MS = 30_000;
+const R2_NOT_ENABLED = 10042;
 
 export function createAsk({ apiUrl, headers }: Login, signal?: AbortSignal): Ask {
   async function send(path: string, body: unknown): Promise<Reply> {
@@ -44,6 +45,13 @@ export function createAsk({ apiUrl, headers }: Login, signal?: AbortSignal): Ask
 const mayPass = ({ status }: Reply): boolean => status === 0 || status === 429 || status >= 500;
 
 function apiFault(path: string, reply: Reply): FactoryError {
+  if (reply.envelope.errors?.some(({ code }) => code === R2_NOT_ENABLED)) {
+    return new FactoryError("unavailable", {
+      code: "r2_not_enabled",
+      message: "The app stores files in R2, which is not switched on for this Cloudflare account.",
+      hint: "Open R2 in Cloudflare's dashboard and enable it. Then try again.",
+    });
+  }
   const said = reply.envelope.errors?.map(({ message }) => message).join("; ") || `status ${reply.status}`;
   return new FactoryError(
     "unavailable",

@@ -1,3 +1,4 @@
+import { nameIn } from "../../bindings/names.ts";
 import { allKinds } from "../../bindings/table.ts";
 import type { DeployEnv, DeployPlan, Resource } from "../../domain/deploy.ts";
 import type { AppConfig } from "../config.ts";
@@ -16,20 +17,32 @@ export function wantedResources(config: AppConfig, env: DeployEnv): Resource[] {
   return wanted.filter((resource, index) => wanted.findIndex((each) => sameResource(each, resource)) === index);
 }
 
+export const consumedQueues = ({ queues }: AppConfig, env: DeployEnv): string[] =>
+  queues.consumers.map(({ queue }) => nameIn(env, queue));
+
+type Target = Pick<DeployPlan, "env" | "worker" | "account" | "workersDev" | "routes">;
+
 /** The config that Wrangler deploys: the proven one, with this environment's names, ids and addresses. */
-export function environmentConfig(config: AppConfig, plan: DeployPlan, resources: readonly Resource[]): object {
+export function environmentConfig(config: AppConfig, plan: Target, resources: readonly Resource[]): AppConfig {
   const destination = { app: config.name, env: plan.env };
   const idOf = (wanted: Resource): string | undefined => resources.find((each) => sameResource(each, wanted))?.id;
   const ownKeys = allKinds.flatMap(({ provisioning }) =>
     Object.entries(provisioning.config?.(config, destination, idOf) ?? {}),
   );
-  return {
-    ...config,
-    ...Object.fromEntries(ownKeys),
-    name: plan.worker,
+  const site = {
     account_id: plan.account.id,
-    keep_vars: true,
     workers_dev: plan.workersDev,
     ...(plan.routes.length > 0 && { routes: plan.routes }),
+  };
+  return {
+    // Left unset, every version that was ever uploaded stays public, on this environment's data.
+    preview_urls: false,
+    // Left unset, each deploy turns Workers Logs off.
+    observability: { enabled: true },
+    ...config,
+    ...Object.fromEntries(ownKeys),
+    ...site,
+    name: plan.worker,
+    keep_vars: true,
   };
 }

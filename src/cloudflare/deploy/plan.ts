@@ -10,11 +10,13 @@ import {
   secretNames,
 } from "./account.ts";
 import { planAddresses } from "./addresses.ts";
+import { classChanges } from "./class-changes.ts";
 import { wantedResources, workerName } from "./environment-config.ts";
 import type { Caller } from "./login.ts";
 import { restoreAdvice, rollbackTarget } from "./rollback-target.ts";
 import { currentShipment, migrationDigests, objectMigrationWarnings, readShipment, type Shipment, shippedLibraries } from "./shipment.ts";
 import { type Environment, lastEnvironment, readEnvironment, sameResource } from "./state.ts";
+import { deployWarnings } from "./warnings.ts";
 
 export type DeployRequest = { appDir: string; env: DeployEnv; action: DeployAction };
 export type Planned = { plan: DeployPlan; shipment: Shipment };
@@ -24,7 +26,7 @@ type PlannedResource = DeployPlan["resources"][number];
 /** The account that this environment was last deployed to, unless the user names another. */
 export async function accountFor({ appDir, env }: Omit<DeployRequest, "action">, caller: Caller): Promise<Account> {
   const head = await readShipment(appDir, "HEAD", caller.onCommand);
-  return openAccount(caller, head?.site.account ?? lastEnvironment(appDir, env)?.account);
+  return openAccount(caller, appDir, head?.site.account ?? lastEnvironment(appDir, env)?.account);
 }
 
 async function planResource(account: Account, wanted: Resource, known: Environment): Promise<PlannedResource> {
@@ -54,32 +56,9 @@ function pendingMigrations(shipment: Shipment, applied: readonly string[], known
 }
 
 function pendingClassMigrations({ config }: Shipment, liveTag: string | undefined): string[] {
+  const { added, deleted } = classChanges(config.migrations, liveTag);
   const tags = config.migrations.map(({ tag }) => tag);
-  return tags.slice(liveTag === undefined ? 0 : tags.indexOf(liveTag) + 1);
-}
-
-function deployWarnings(plan: DeployPlan, { config }: Shipment, known: Environment): string[] {
-  const wasThere = (resource: Resource): boolean =>
-    known.resources.some((each) => each.id && sameResource(each, resource));
-  const deletedClasses = config.migrations
-    .filter(({ tag }) => plan.live && plan.classMigrations.includes(tag))
-    .flatMap(({ deleted_classes = [] }) => deleted_classes);
-  return [
-    ...deletedClasses.map((name) => `Every Durable Object of the class ${name} will be deleted, with its data.`),
-    ...plan.resources.flatMap(({ kind, name, action }) => {
-      if (action === "create") {
-        return wasThere({ kind, name })
-          ? [`The ${kind} ${name} is gone from the account. A new, empty one will be made.`]
-          : [];
-      }
-      const effect =
-        kind === "worker" ? "Its code will be replaced" : "The app will use it and may change what it holds";
-      return action === "adopt" ? [`The ${kind} ${name} exists, and Workerwright did not create it. ${effect}.`] : [];
-    }),
-    ...(plan.live && plan.classMigrations.length > 0
-      ? ["This release has a Durable Object migration, so Cloudflare will not roll it back."]
-      : []),
-  ];
+  return added.length + deleted.length > 0 ? tags.slice(tags.indexOf(liveTag ?? "") + 1) : [];
 }
 
 /** What is live, with the commit that we last put there if this repository still has it. */
@@ -167,14 +146,12 @@ export async function makePlan(request: DeployRequest, account: Account, caller:
   const applied = database?.id ? await appliedMigrations(account, database.id) : [];
   const set = live ? await secretNames(account, worker) : [];
   plan.migrations = database ? pendingMigrations(shipment, applied, known) : [];
-  plan.classMigrations = pendingClassMigrations(
-    shipment,
-    live ? (await findScript(account, worker))?.migration_tag : undefined,
-  );
+  const liveTag = live ? (await findScript(account, worker))?.migration_tag : undefined;
+  plan.classMigrations = pendingClassMigrations(shipment, liveTag);
   plan.missingSecrets = shipment.spec.blueprint.secrets
     .filter(({ name }) => !set.includes(name))
     .map(({ name, purpose, optional }) => ({ name, purpose, optional }));
-  plan.warnings = [...deployWarnings(plan, shipment, known), ...takeovers, ...drift];
+  plan.warnings = [...(await deployWarnings({ plan, shipment, account, known, liveTag })), ...takeovers, ...drift];
   return { plan, shipment };
 }
 

@@ -23,7 +23,7 @@ import {
   uncommittedOutside,
 } from "../../store/git/location.ts";
 import type { CommandListener } from "../../store/processes/commands.ts";
-import { type AppConfig, CONFIG_FILE, parseJsonObject, readAppConfig } from "../config.ts";
+import { type AppConfig, CONFIG_FILE, PASSED_KEYS, parseJsonObject, readAppConfig } from "../config.ts";
 import { LIBRARY_LIST, librariesIn } from "../supplies/library-list.ts";
 
 /** A commit as a deploy sees it. It comes from git, never from the app's folder. */
@@ -36,6 +36,8 @@ export type Shipment = {
   config: AppConfig;
   /** The user's own keys in wrangler.jsonc that say where the Worker is served. */
   site: { account?: string; workersDev?: boolean; routes: Address[] };
+  /** The keys of wrangler.jsonc that a deploy does not pass on. */
+  leftOut: string[];
 };
 
 const RELEASE_PATHS = ["src", "public", "migrations", "spec", CONFIG_FILE];
@@ -49,8 +51,10 @@ const siteSchema = z.object({
   routes: z.array(routeSchema).default([]),
 });
 
-function siteOf(configText: string): Shipment["site"] {
-  const parsed = siteSchema.safeParse(parseJsonObject(CONFIG_FILE, configText));
+const KNOWN_KEYS = ["$schema", ...PASSED_KEYS, ...siteSchema.keyof().options];
+
+function siteOf(wholeConfig: object): Shipment["site"] {
+  const parsed = siteSchema.safeParse(wholeConfig);
   if (!parsed.success) {
     throw new FactoryError("input", {
       code: "config_invalid",
@@ -82,13 +86,16 @@ export async function readShipment(
   const copy = mkdtempSync(join(tmpdir(), "workerwright-shipment-"));
   try {
     writeFiles(copy, Object.fromEntries(entries.filter(([path]) => path === CONFIG_FILE || path.startsWith("spec/"))));
+    const [spec, config] = [readAppSpec(copy), readAppConfig(copy)];
+    const wholeConfig = parseJsonObject(CONFIG_FILE, Buffer.from(files[CONFIG_FILE] ?? "").toString());
     return {
       commit,
       files,
       digest: hash("sha256", JSON.stringify(digests)),
-      spec: readAppSpec(copy),
-      config: readAppConfig(copy),
-      site: siteOf(Buffer.from(files[CONFIG_FILE] ?? "").toString()),
+      spec,
+      config,
+      site: siteOf(wholeConfig),
+      leftOut: Object.keys(wholeConfig).filter((key) => !KNOWN_KEYS.includes(key)),
     };
   } finally {
     rmSync(copy, { recursive: true, force: true });

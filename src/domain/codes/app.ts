@@ -1,6 +1,7 @@
 /** What the write hooks and the proof find in an app's code. */
 export const APP_CODES = [
   "accessibility",
+  "ai_model_retired",
   "boot_failed",
   "browser_action_failed",
   "browser_unavailable",

@@ -20,6 +20,7 @@ export const DEPLOY_CODES = [
   "not_logged_in",
   "nothing_to_roll_back",
   "proof_failed",
+  "r2_not_enabled",
   "resource_missing",
   "rolled_back",
   "secret_not_set",

@@ -7,6 +7,7 @@ import type { Scenario } from "../../domain/scenario.ts";
 import { smokeObjection } from "../../rules/scenario/gates.ts";
 import { bareWorld } from "./bare-world.ts";
 import { play } from "./runner.ts";
+import { liveTransport } from "./transport.ts";
 
 const LONGEST_WAIT_MS = 10_000;
 
@@ -21,5 +22,5 @@ export async function runSmoke(scenario: Scenario, blueprint: Blueprint, url: st
     });
   }
   const world = bareWorld(url, (ms) => sleep(Math.min(ms, LONGEST_WAIT_MS)));
-  return play(scenario, { blueprint, seed: randomUUID(), open: async () => world });
+  return play(scenario, { blueprint, seed: randomUUID(), open: async () => world, transport: liveTransport });
 }

@@ -61,14 +61,14 @@ async function readResponse(message: http.IncomingMessage): Promise<FullResponse
 }
 
 // Not fetch: it adds headers, and loses an answer that comes before a large body has been sent.
-function send(origin: string, request: ResolvedRequest, signal: AbortSignal): Promise<FullResponse> {
+function send(origin: string, request: ResolvedRequest, signal: AbortSignal, agent?: false): Promise<FullResponse> {
   const body = encodeBody(request.body);
   const url = new URL(origin + request.path);
   const length = request.method === "GET" && body.length === 0 ? {} : { "content-length": String(body.length) };
   const headers = { accept: "*/*", "user-agent": "workerwright", ...encodeHeaders(request.headers), ...length };
   return new Promise<FullResponse>((resolve, reject) => {
     const client = url.protocol === "https:" ? https : http;
-    const outgoing = client.request(url, { method: request.method, headers, agent: false, signal });
+    const outgoing = client.request(url, { method: request.method, headers, agent, signal });
     let isAnswered = false;
     outgoing.on("response", (message) => {
       isAnswered = true;
@@ -111,4 +111,11 @@ function connect(url: string, headers: Record<string, string>): Promise<Socket |
   });
 }
 
-export const networkTransport: Transport = { send, connect, pause: (ms) => sleep(stretch(ms)) };
+/** Through Node's default agent, which is the one that uses the user's proxy. */
+export const liveTransport: Transport = { send, connect, pause: (ms) => sleep(stretch(ms)) };
+
+/** For an app on this machine: a connection of its own for each request, and never a proxy. */
+export const networkTransport: Transport = {
+  ...liveTransport,
+  send: (origin, request, signal) => send(origin, request, signal, false),
+};

@@ -1,5 +1,6 @@
 import type { AnyNode, MemberExpression, Node, Program } from "acorn";
 import { findNodeAt, full } from "acorn-walk";
+import { CURRENT_MODELS_HINT, retirementOf } from "../../bindings/ai-models.ts";
 import type { Code } from "../../domain/codes/code.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { type Import, importsOf, isRemoteUrl, resolveImport } from "./imports.ts";
@@ -20,7 +21,7 @@ export function lintSource(path: string, source: string): Finding[] {
     if (!parsed || !("program" in parsed)) return imports;
     const { program } = parsed;
     const hashes = /PBKDF2/i.test(source) ? costlyHashes(program) : [];
-    return [...imports, ...sqlClocks(program), ...hashes, ...stateSharedByObjects(program)];
+    return [...imports, ...sqlClocks(program), ...hashes, ...retiredModels(program), ...stateSharedByObjects(program)];
   });
   return [...inScripts, ...(inBrowser ? remoteLoads(path, source) : [])].map(({ code, line, what, hint }) => ({
     code,
@@ -81,6 +82,18 @@ function sqlClocks(program: Program): Problem[] {
       what: `reads SQL's clock (${clock.text})`,
       hint: SQL_CLOCK_HINT,
     });
+  });
+  return problems;
+}
+
+function retiredModels(program: Program): Problem[] {
+  const problems: Problem[] = [];
+  full(program, (node) => {
+    const model = fixedString(node);
+    const day = model?.startsWith("@") && retirementOf(model);
+    if (!day) return;
+    const what = `names the Workers AI model ${model}, which Cloudflare retired on ${day}`;
+    problems.push({ code: "ai_model_retired", line: lineOf(node), what, hint: CURRENT_MODELS_HINT });
   });
   return problems;
 }

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { resourceTypeOf } from "../../bindings/table.ts";
+import type { AppConfig } from "../../cloudflare/config.ts";
 import {
   appliedMigrations,
   currentBookmark,
@@ -6,13 +8,15 @@ import {
   findResource,
   findScript,
 } from "../../cloudflare/deploy/account.ts";
+import { classChanges, emptyClasses, netMigrations } from "../../cloudflare/deploy/class-changes.ts";
 import { migrationDigests, readShipment } from "../../cloudflare/deploy/shipment.ts";
 import { readEnvironment, recordResource, sameResource, updateEnvironment } from "../../cloudflare/deploy/state.ts";
 import { foldDeploy, proofOfRound, type Resource } from "../../domain/deploy.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { required } from "../app-state/spec-of.ts";
+import { detachConsumers } from "./consumers.ts";
 import { type ActiveRound, ourLiveVersion, roundOf, tagOf } from "./context.ts";
-import { heldSecrets } from "./held-secrets.ts";
+import { heldSecrets, type Secrets } from "./held-secrets.ts";
 import { configOf, write } from "./write.ts";
 
 /** Records a resource's id once it exists, and gives up the claim on its name if it does not. */
@@ -93,6 +97,30 @@ async function recordRelease(active: ActiveRound, version: string): Promise<void
   }));
 }
 
+/**
+ * Cloudflare deletes no class that the live version is bound to. So the new code first goes live with an empty class
+ * in the place of each. Resolves to the Worker's migration tag afterwards.
+ */
+async function unbindDeletedClasses(active: ActiveRound, secrets: Secrets): Promise<string | undefined> {
+  const { account, plan, shipment } = active;
+  const tagNow = async () => (await findScript(account, plan.worker))?.migration_tag;
+  const { migrations: history, main } = shipment.config;
+  const liveTag = await tagNow();
+  const { deleted } = classChanges(history, liveTag);
+  if (deleted.length === 0) return liveTag;
+  const entry = Buffer.from(required(shipment.files[main], "entry file")).toString() + emptyClasses(deleted);
+  await write(active, {
+    step: "unbind classes",
+    call: {
+      args: ["deploy", "--message", "Workerwright: before deleting a Durable Object class"],
+      config: { ...configOf(active), migrations: netMigrations(history, liveTag, { keepDeleted: true }) },
+      files: { ...shipment.files, [main]: entry },
+      secrets,
+    },
+  });
+  return tagNow();
+}
+
 async function upload(active: ActiveRound): Promise<void> {
   const { session, plan, place, digest, shipment, round } = active;
   if (round.steps.get("upload") === "done") return;
@@ -103,9 +131,11 @@ async function upload(active: ActiveRound): Promise<void> {
   );
   const args = ["deploy", "--tag", tagOf(digest), "--message", `Workerwright: commit ${plan.commit.slice(0, 12)}`];
   recordResource(place, worker);
+  await detachConsumers(active, shipment.config);
+  const migrations = netMigrations(shipment.config.migrations, await unbindDeletedClasses(active, secrets));
   const whole = await write(active, {
     step: "upload",
-    call: { args, config: configOf(active), files: shipment.files, secrets },
+    call: { args, config: { ...configOf(active), migrations }, files: shipment.files, secrets },
     async isMade() {
       await settleClaim(active, worker);
       const version = await ourLiveVersion(active);
@@ -122,9 +152,12 @@ export async function finishTriggers(active: ActiveRound): Promise<void> {
   await write(active, { step: "triggers", call });
 }
 
-/** Puts an earlier version back, with its schedules, which Cloudflare keeps apart from versions. */
+/** Puts an earlier version back, with its schedules and queue consumers, which Cloudflare keeps apart from versions. */
 export async function rollBack(active: ActiveRound, version: string): Promise<void> {
   const { session, plan, place, account, shipment } = active;
+  const other = plan.live?.commit ? await readShipment(place.appDir, plan.live.commit, session.onCommand) : undefined;
+  const [from, to] = plan.action === "rollback" ? [other, shipment] : [shipment, other];
+  if (to) await detachConsumers(active, to.config);
   await write(active, {
     step: "rollback",
     call: {
@@ -140,10 +173,11 @@ export async function rollBack(active: ActiveRound, version: string): Promise<vo
       return true;
     },
   });
-  const other = plan.live?.commit ? await readShipment(place.appDir, plan.live.commit, session.onCommand) : undefined;
-  if (!other || other.config.triggers.crons.join() === shipment.config.triggers.crons.join()) return;
-  const { triggers } = (plan.action === "rollback" ? shipment : other).config;
-  const config = { name: plan.worker, workers_dev: plan.workersDev, triggers };
+  const triggersOf = ({ triggers, queues }: AppConfig) => ({ triggers, queues: { consumers: queues.consumers } });
+  if (!from || !to || isDeepStrictEqual(triggersOf(from.config), triggersOf(to.config))) return;
+  const earlier = configOf(active, to.config);
+  const { name, preview_urls } = earlier;
+  const config = { name, preview_urls, workers_dev: plan.workersDev, ...triggersOf(earlier) };
   await write(active, { step: "restore schedules", call: { args: ["triggers", "deploy"], config } });
 }
 

@@ -1,3 +1,4 @@
+import type { AppConfig } from "../../cloudflare/config.ts";
 import { environmentConfig } from "../../cloudflare/deploy/environment-config.ts";
 import { commitState, readEnvironment } from "../../cloudflare/deploy/state.ts";
 import { runWrangler, type WranglerCall } from "../../cloudflare/deploy/wrangler.ts";
@@ -14,7 +15,7 @@ export type Write = {
 };
 
 /** The config of the planned environment, with the ids that are known by now. */
-export const configOf = ({ shipment, plan, place }: ActiveRound, config = shipment.config): object =>
+export const configOf = ({ shipment, plan, place }: ActiveRound, config = shipment.config): AppConfig =>
   environmentConfig(config, plan, readEnvironment(place).resources);
 
 /**

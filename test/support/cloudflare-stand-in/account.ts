@@ -11,6 +11,9 @@ export type Version = {
   compatibilityFlags: string[];
   annotations: Record<string, string>;
   migrationTag?: string;
+  /** The Durable Object classes that exist once this version is uploaded. */
+  classes: string[];
+  observability?: unknown;
 };
 
 export type Worker = {
@@ -20,6 +23,9 @@ export type Worker = {
   deployments: { id: string; created_on: string; versions: { version_id: string; percentage: number }[] }[];
   deployedFrom: "wrangler" | "dash";
   workersDev: boolean;
+  /** Whether every uploaded version answers at an address of its own. */
+  versionUrls: boolean;
+  observability?: unknown;
   crons: string[];
   routes: string[];
   domains: string[];
@@ -39,6 +45,8 @@ export const emptyAccount = () => ({
   buckets: [] as { name: string }[],
   queues: [] as Queue[],
   bookmarks: 0,
+  hasR2: true,
+  models: ["@cf/google/gemma-4-26b-a4b-it"],
   /** Uploaded assets by hash, and each upload session's paths by its token. */
   assets: new Map<string, Asset>(),
   manifests: new Map<string, Record<string, { hash: string }>>(),
@@ -47,6 +55,9 @@ export type Account = ReturnType<typeof emptyAccount>;
 
 export const liveVersion = (worker: Worker): Version | undefined =>
   worker.versions.find(({ id }) => id === worker.deployments[0]?.versions[0]?.version_id);
+
+export const queuesReadBy = ({ queues }: Account, worker: string): Queue[] =>
+  queues.filter(({ consumers }) => consumers.some(({ script }) => script === worker));
 
 /** An error as the API reports it. */
 export class Refusal extends Error {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare, Response as WorkerResponse } from "miniflare";
-import { type Account, liveVersion, type Version } from "./account.ts";
+import { type Account, liveVersion, queuesReadBy, type Version } from "./account.ts";
 
 const DATE = "2026-01-01";
 const WORKER_HEADER = "x-stand-in-worker";
@@ -32,7 +32,7 @@ function workerOptions(name: string, version: Version, account: Account, root: s
       headers: asset && { "content-type": asset.type },
     });
   };
-  const consumed = account.queues.filter(({ consumers }) => consumers.some(({ script }) => script === name));
+  const consumed = queuesReadBy(account, name);
   const paths = [...new Set([version.main, ...Object.keys(version.modules)])];
   return {
     name,

@@ -14,11 +14,14 @@ export async function serve(handle: (request: Request) => Promise<Response | und
       const body = await buffer(incoming);
       const headers = Object.entries(incoming.headers).filter(([name]) => !CONNECTION_HEADERS.test(name));
       const response = await handle(
-        new Request(`http://${incoming.headers.host}${incoming.url}`, {
-          method: incoming.method,
-          headers: headers.map(([name, value]): [string, string] => [name, String(value)]),
-          body: body.length > 0 ? body : undefined,
-        }),
+        new Request(
+          incoming.url?.startsWith("/") ? `http://${incoming.headers.host}${incoming.url}` : String(incoming.url),
+          {
+            method: incoming.method,
+            headers: headers.map(([name, value]): [string, string] => [name, String(value)]),
+            body: body.length > 0 ? body : undefined,
+          },
+        ),
       );
       if (!response) return void outgoing.destroy();
       outgoing.writeHead(

@@ -30,6 +30,14 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
       11000,
       "queue",
     );
+  function bucket({ params: [name] }: Call) {
+    if (!account.hasR2) throw new Refusal(403, 10042, "R2 is not enabled.");
+    return found(
+      buckets.find((each) => each.name === name),
+      10006,
+      "bucket",
+    );
+  }
   const nameIn = async (call: Call, key = "name"): Promise<string> =>
     (await bodyOf<Record<string, string>>(call))[key] ?? "";
 
@@ -52,12 +60,7 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
       added(namespaces, "title", { id: hexId(), title: await nameIn(call, "title") }, 10014),
 
     "POST /r2/buckets": async (call) => added(buckets, "name", { name: await nameIn(call) }, 10004),
-    "GET /r2/buckets/*": ({ params: [name] }) =>
-      found(
-        buckets.find((each) => each.name === name),
-        10006,
-        "bucket",
-      ),
+    "GET /r2/buckets/*": bucket,
 
     "GET /queues": ({ query }) =>
       queues.filter(({ queue_name }) => !query.has("name") || query.getAll("name").includes(queue_name)),
@@ -76,5 +79,6 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
         11004,
       ),
     "PUT /queues/*/consumers/*": (call) => queue(call).consumers[0],
+    "DELETE /queues/*/consumers/*": (call) => queue(call).consumers.pop(),
   };
 }

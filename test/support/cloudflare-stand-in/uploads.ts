@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { type Account, type Binding, found, liveVersion, Refusal, type Version, type Worker } from "./account.ts";
+import type { ClassMigration } from "../../../src/domain/spec.ts";
+import {
+  type Account,
+  type Binding,
+  found,
+  liveVersion,
+  queuesReadBy,
+  Refusal,
+  type Version,
+  type Worker,
+} from "./account.ts";
 
 type Metadata = {
   main_module: string;
@@ -8,7 +18,8 @@ type Metadata = {
   compatibility_date: string;
   compatibility_flags?: string[];
   annotations?: Record<string, string>;
-  migrations?: { old_tag?: string; new_tag: string };
+  migrations?: { old_tag?: string; new_tag: string; steps: Omit<ClassMigration, "tag">[] };
+  observability?: unknown;
   assets?: { jwt: string };
 };
 
@@ -19,8 +30,33 @@ function isOnAccount({ type, database_id, namespace_id, bucket_name, queue_name 
   return type !== "queue" || account.queues.some((each) => each.queue_name === queue_name);
 }
 
+/** Deletions are checked against the version that is live, not against the steps before them. */
+function classesAfter({ migrations, bindings }: Metadata, live: Version | undefined, entry: string): string[] {
+  const steps = migrations?.steps ?? [];
+  const deleted = steps.flatMap(({ deleted_classes = [] }) => deleted_classes);
+  for (const name of deleted) {
+    if (!live?.classes.includes(name)) throw new Refusal(400, 10074, `The class ${name} was not exported before.`);
+    if ([...live.bindings, ...bindings].some(({ class_name }) => class_name === name)) {
+      throw new Refusal(400, 10061, `The class ${name} cannot be deleted while a binding refers to it.`);
+    }
+  }
+  const added = steps.flatMap(({ new_sqlite_classes = [] }) => new_sqlite_classes);
+  const twice = added.find((name) => live?.classes.includes(name));
+  if (twice) throw new Refusal(400, 10074, `The class ${twice} exists already.`);
+  const classes = [...(live?.classes ?? []), ...added].filter((name) => !deleted.includes(name));
+  const lost = classes.find((name) => !new RegExp(`^export \\{.*\\b${name} \\}`, "m").test(entry));
+  if (lost) throw new Refusal(400, 10064, `The script does not export the class ${lost}.`);
+  return classes;
+}
+
+export function requireQueueHandler(version: Version, account: Account, name: string): void {
+  if (queuesReadBy(account, name).length === 0 || /^ {2}queue: /m.test(version.modules[version.main] ?? "")) return;
+  throw new Refusal(400, 11001, "The Worker consumes a queue, and its queue handler is missing.");
+}
+
 /** A version from Wrangler's upload. Only the kinds of binding that it asks to keep carry over from the live one. */
-export async function readUpload(request: Request, account: Account, worker: Worker | undefined): Promise<Version> {
+export async function readUpload(request: Request, account: Account, name: string): Promise<Version> {
+  const worker = account.workers.get(name);
   const form = await request.formData();
   const metadata = JSON.parse(String(form.get("metadata"))) as Metadata;
   const live = worker && liveVersion(worker);
@@ -34,10 +70,11 @@ export async function readUpload(request: Request, account: Account, worker: Wor
   );
   const files = [...form].flatMap(([path, file]) => (typeof file === "string" ? [] : [[path, file] as const]));
   const manifest = metadata.assets ? found(account.manifests.get(metadata.assets.jwt), 10301, "asset upload") : {};
-  return {
+  const modules = Object.fromEntries(await Promise.all(files.map(async ([path, file]) => [path, await file.text()])));
+  const version = {
     id: randomUUID(),
     main: metadata.main_module,
-    modules: Object.fromEntries(await Promise.all(files.map(async ([path, file]) => [path, await file.text()]))),
+    modules,
     assets: Object.fromEntries(
       Object.entries(manifest).map(([path, { hash }]) => [path, found(account.assets.get(hash), 10302, "asset")]),
     ),
@@ -46,7 +83,11 @@ export async function readUpload(request: Request, account: Account, worker: Wor
     compatibilityFlags: metadata.compatibility_flags ?? [],
     annotations: metadata.annotations ?? {},
     migrationTag: metadata.migrations?.new_tag ?? live?.migrationTag,
+    classes: classesAfter(metadata, live, modules[metadata.main_module]),
+    observability: metadata.observability,
   };
+  requireQueueHandler(version, account, name);
+  return version;
 }
 
 export function deployVersion(worker: Worker, id: string): { id: string } {

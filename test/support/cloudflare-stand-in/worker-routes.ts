@@ -11,7 +11,7 @@ import {
   type Version,
   type Worker,
 } from "./account.ts";
-import { deployVersion, readUpload, setBinding } from "./uploads.ts";
+import { deployVersion, readUpload, requireQueueHandler, setBinding } from "./uploads.ts";
 
 const SCRIPT = "/workers/scripts/*";
 const ENVIRONMENT = "/workers/services/*/environments/production";
@@ -23,6 +23,7 @@ const newWorker = (): Worker => ({
   deployments: [],
   deployedFrom: "wrangler",
   workersDev: false,
+  versionUrls: false,
   crons: [],
   routes: [],
   domains: [],
@@ -48,7 +49,7 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
       100146,
       "version",
     );
-  const subdomain = (call: Call) => ({ enabled: worker(call).workersDev, previews_enabled: false });
+  const subdomain = (call: Call) => ({ enabled: worker(call).workersDev, previews_enabled: worker(call).versionUrls });
   function environment(call: Call) {
     const live = liveVersion(worker(call));
     const { tag, deployedFrom } = worker(call);
@@ -59,6 +60,8 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
     (account.workers.get(query.get("service") ?? "")?.domains ?? []).map((hostname) => ({ hostname, zone_name: ZONE }));
 
   return {
+    "GET /ai/models/search": ({ query }) =>
+      account.models.filter((name) => name.includes(query.get("search") ?? "")).map((name) => ({ name })),
     "GET /workers/subdomain": () => ({ subdomain: "stand-in" }),
     "GET /workers/services/*": (call) => ({ default_environment: environment(call) }),
     [`GET ${ENVIRONMENT}`]: environment,
@@ -71,10 +74,17 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
       subdomain: { ...subdomain(call), url: await urlOf(call.params[0] ?? "") },
     }),
     [`GET ${SCRIPT}/settings`]: (call) => ({ bindings: bindings(call) }),
-    [`PATCH ${SCRIPT}/script-settings`]: (call) => worker(call) && {},
+    async [`PATCH ${SCRIPT}/script-settings`](call) {
+      const { observability = worker(call).observability } = await bodyOf<Pick<Worker, "observability">>(call);
+      worker(call).observability = observability;
+      return {};
+    },
     [`GET ${SCRIPT}/secrets`]: (call) => bindings(call).filter(({ type }) => type === "secret_text"),
     async [`PUT ${SCRIPT}/secrets`](call) {
       const secret = await bodyOf<Binding>(call);
+      if (liveVersion(worker(call)) !== worker(call).versions.at(-1)) {
+        throw new Refusal(400, 10215, "The latest version of the Worker is not the deployed one.");
+      }
       setBinding(worker(call), secret);
       return withoutValues([secret])[0];
     },
@@ -97,20 +107,22 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
     },
 
     async [`PUT ${SCRIPT}`]({ params: [name = ""], request }) {
-      const uploaded = await readUpload(request, account, account.workers.get(name));
+      const uploaded = await readUpload(request, account, name);
       const target = account.workers.get(name) ?? newWorker();
       account.workers.set(name, target);
       target.versions.push(uploaded);
       target.deployedFrom = "wrangler";
+      target.observability = uploaded.observability;
       deployVersion(target, uploaded.id);
       return { id: name, tag: target.tag, deployment_id: uploaded.id };
     },
     async [`POST ${SCRIPT}/versions`](call) {
-      const uploaded = await readUpload(call.request, account, worker(call));
+      const uploaded = await readUpload(call.request, account, call.params[0] ?? "");
       worker(call).versions.push(uploaded);
       worker(call).deployedFrom = "wrangler";
       return describeVersion(uploaded);
     },
+    [`GET ${SCRIPT}/versions`]: (call) => ({ items: worker(call).versions.toReversed().map(describeVersion) }),
     [`GET ${SCRIPT}/versions/*`]: (call) => describeVersion(version(call, call.params[1])),
     [`GET ${SCRIPT}/deployments`]: (call) => ({ deployments: worker(call).deployments }),
     async [`POST ${SCRIPT}/deployments`](call) {
@@ -119,11 +131,15 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
       if (wanted.migrationTag !== liveVersion(worker(call))?.migrationTag) {
         throw new Refusal(400, 10210, "A deployment cannot cross a Durable Object migration.");
       }
+      requireQueueHandler(wanted, account, call.params[0] ?? "");
       return deployVersion(worker(call), wanted.id);
     },
 
     async [`POST ${SCRIPT}/subdomain`](call) {
-      worker(call).workersDev = (await bodyOf<{ enabled: boolean }>(call)).enabled;
+      const { enabled, previews_enabled = enabled } = await bodyOf<{ enabled: boolean; previews_enabled?: boolean }>(
+        call,
+      );
+      Object.assign(worker(call), { workersDev: enabled, versionUrls: previews_enabled });
       return subdomain(call);
     },
     [`GET ${SCRIPT}/schedules`]: (call) => ({ schedules: worker(call).crons.map((cron) => ({ cron })) }),
