@@ -33,7 +33,9 @@ function report({ code, message, hint }) {
 }
 
 export async function runCli(argv) {
-  module.enableCompileCache();
+  // Wrangler inherits the cache, and would otherwise compile its large bundle anew for every command.
+  const { directory } = module.enableCompileCache();
+  if (directory) process.env.NODE_COMPILE_CACHE ??= directory;
   const entry = IS_CLONE ? "src/surfaces/cli/main.ts" : "dist/surfaces/cli/main.js";
   const { main } = await import(pathToFileURL(join(ROOT, entry)).href);
   return main(argv);

@@ -105,7 +105,7 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
     await workerd.control("releaseStorage");
     replaceStorage(dir, next.from);
     Object.assign(answers, next);
-    pending = pendingAt(dir, next);
+    pending = pendingAt(dir, { frozen: options.frozen, ...next });
     lines = [];
     readers.length = 0;
     live = { workerd, scheduler: new Scheduler(workerd, pending, config, lines) };

@@ -9,6 +9,8 @@ export interface BrowserPool {
   newContext(options: BrowserContextOptions): Promise<BrowserContext>;
   /** Hashes of the page states that axe has passed, as it is slow. */
   readonly accessible: Set<string>;
+  /** For a probe's replay, whose pages the scenario itself has already audited. */
+  readonly skipsAudit?: true;
   close(): Promise<void>;
 }
 

@@ -94,6 +94,7 @@ export class Tabs {
   }
 
   async #audit(tab: Tab): Promise<void> {
+    if (this.#browser.skipsAudit) return;
     const audit = async () => (tab.isOnApp ? auditPage(tab.page, this.#browser.accessible) : undefined);
     // A page may navigate by itself under the audit. Then the one that it lands on is audited.
     const fault = await audit().catch(() => tab.rest().then(audit));

@@ -27,6 +27,7 @@ const OBSERVER = `(() => {
 export function watching(browser: BrowserPool, onSighting: (sighting: Sighting) => void): BrowserPool {
   return {
     ...browser,
+    skipsAudit: true,
     async newContext(options) {
       const context = await browser.newContext(options);
       context.on("console", (message) => {

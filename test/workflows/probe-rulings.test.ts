@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { runReport } from "../../src/operations/views/report.ts";
 import { call } from "../support/scripted-model.ts";
-import { endOf, openWorkshop, scriptedTeam } from "../support/scripted-team.ts";
-import { listStep, pinStep, wallBlueprint, wallScenarios } from "../support/wall-app.ts";
+import { endOf, handIn, openWorkshop, scriptedTeam } from "../support/scripted-team.ts";
+import { listStep, pinStep, wallBlueprint, wallFiles, wallScenarios } from "../support/wall-app.ts";
 
 const [pin, ...routes] = wallBlueprint.routes;
 
@@ -26,4 +27,24 @@ test("a probe with no start goes back to the tester, whose scenario then lets it
     "restart-repin (route repin): no scenario makes a request after it",
   );
   expect(record.run.releases.map(({ probesNotRun = 0 }) => probesNotRun > 0)).toEqual([true, false]);
+});
+
+test("a builder disputes a probe, and the architect's waiver stands in the report", async () => {
+  const lax = wallFiles.store["src/messages.js"].replace(/if \(!body.text\).*/, 'body.text ??= "";');
+  const reason = "An empty pin is wanted.";
+  const shop = await openWorkshop(
+    scriptedTeam({
+      "store/1/1": handIn({ ...wallFiles.store, "src/messages.js": lax }),
+      "store/1/2": call("report_blocker", { kind: "probe_wrong", reason }),
+      "store.ruling-1/1/1": call("submit_blueprint", { waivers: [{ probe: "bad-input-pin", reason }] }),
+      "store/2/1": handIn({ "src/messages.js": lax }),
+    }),
+  );
+  const record = await shop.build();
+
+  expect(endOf(record)).toBe("ready");
+  expect(shop.asked("architect/store.ruling-1/1/1")?.prompt).toContain("Probe bad-input-pin failed");
+  expect(runReport(record, shop.settings).probesNotRun).toEqual([
+    { id: "bad-input-pin", kind: "bad_input", why: `the architect waived it: ${reason}` },
+  ]);
 });
