@@ -65,6 +65,6 @@ test("the command line and the table of operations load nothing heavy up front",
 test("no file imports itself by way of others, even for a type", () => {
   const graph = new Graph();
   for (const { from, to } of imports) graph.setEdge(from, to);
-  expect(graph.hasEdge("operations/table.ts", "operations/runs/operations.ts")).toBe(true);
+  expect(graph.hasEdge("operations/table.ts", "operations/runs/reading.ts")).toBe(true);
   expect(alg.findCycles(graph)).toEqual([]);
 });

@@ -15,12 +15,17 @@ async function askOutside(env, operation, input) {
   return (await response.json()).result;
 }
 
+let answered = 0;
+
 export class Database extends WorkerEntrypoint {
   async fetch(request) {
     const { binding } = this.ctx.props;
     const queries = await request.json();
     const format = new URL(request.url).searchParams.get("resultsFormat");
-    return new Response(await currentDatabase(this.env).answer(queries, format, current.dropWrites !== binding));
+    const answer = await currentDatabase(this.env).answer(queries, format, current.dropWrites !== binding);
+    // There are no replicas, so a session's bookmark only has to sort after the ones before it.
+    const bookmark = (++answered).toString(16).padStart(16, "0");
+    return new Response(answer, { headers: { "x-cf-d1-session-commit-token": bookmark } });
   }
 }
 

@@ -14,7 +14,14 @@ import { classChanges } from "./class-changes.ts";
 import { wantedResources, workerName } from "./environment-config.ts";
 import type { Caller } from "./login.ts";
 import { restoreAdvice, rollbackTarget } from "./rollback-target.ts";
-import { currentShipment, migrationDigests, objectMigrationWarnings, readShipment, type Shipment, shippedLibraries } from "./shipment.ts";
+import {
+  currentShipment,
+  migrationDigests,
+  objectMigrationWarnings,
+  readShipment,
+  type Shipment,
+  shippedLibraries,
+} from "./shipment.ts";
 import { type Environment, lastEnvironment, readEnvironment, sameResource } from "./state.ts";
 import { deployWarnings } from "./warnings.ts";
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { entrySource } from "../../cloudflare/scaffold/entry.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { Journal } from "../../domain/journal.ts";
+import { migratedBindings } from "../../domain/migrations.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Tree, TreeChanges } from "../../domain/spec.ts";
 import { editToGeneratedFile } from "../../rules/work/generated-edits.ts";
@@ -105,7 +106,7 @@ function assertNoneOverwritten(journal: Journal, files: Record<string, Uint8Arra
       lines: linesOf(files),
       handLines,
       record: parseLineRecord(files[LINE_RECORD]),
-      entry: entrySource(blueprint),
+      entry: entrySource(blueprint, migratedBindings(blueprint, Object.keys(files))),
       vision: visionOf(journal)?.text ?? "",
     });
   if (fault) throw new FactoryError("failed", fault);

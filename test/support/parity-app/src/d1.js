@@ -72,7 +72,7 @@ export const d1 = {
     await DB.exec("CREATE VIRTUAL TABLE pages USING fts5(body)\nINSERT INTO pages VALUES ('green tea'), ('coffee')");
     return [
       await DB.prepare("SELECT body FROM pages WHERE pages MATCH 'tea'").raw(),
-      await DB.prepare("SELECT value FROM json_each(?)").bind("[1,\"a\"]").raw(),
+      await DB.prepare("SELECT value FROM json_each(?)").bind('[1,"a"]').raw(),
     ];
   },
   async "a session reads its own write"({ DB }) {
