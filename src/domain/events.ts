@@ -1,3 +1,4 @@
+import type { BlobRef } from "./blob-ref.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { DeployEnv, DeployEvent } from "./deploy.ts";
 import type { Fault } from "./errors.ts";
@@ -10,9 +11,6 @@ import type { Role, Usage } from "./turn.ts";
 import type { Estimate } from "./vision.ts";
 
 export const LOG_FORMAT = 2;
-
-/** The hash of a body kept beside the log. The type parameter says what its JSON holds. */
-export type BlobRef<_Content = string> = string;
 
 export const STAGES = [
   "intake",

@@ -1,4 +1,5 @@
-import type { BlobRef, EventBody, RunEvent } from "./events.ts";
+import type { BlobRef } from "./blob-ref.ts";
+import type { EventBody, RunEvent } from "./events.ts";
 import type { Run } from "./run.ts";
 
 /** A run's log, for reading. */

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { DeployPlan, Round } from "../domain/deploy.ts";
+import type { DeployPlan } from "../domain/deploy.ts";
+import type { Round } from "../domain/deploy-state.ts";
 
 /** How long a request waits for a person, and then how long their approval lasts. */
 export const APPROVAL_MINUTES = 60;

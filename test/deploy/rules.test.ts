@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import type { AppConfig } from "../../src/cloudflare/config.ts";
 import { environmentConfig, wantedResources } from "../../src/cloudflare/deploy/environment-config.ts";
-import { type DeployEvent, type DeployPlan, foldDeploy } from "../../src/domain/deploy.ts";
+import type { DeployEvent, DeployPlan } from "../../src/domain/deploy.ts";
+import { foldDeploy } from "../../src/domain/deploy-state.ts";
 import { APPROVAL_MINUTES, approvalState, deadlineAfter, planChange, planDigest } from "../../src/rules/approval.ts";
 
 const database = { kind: "d1", name: "notes-db" } as const;

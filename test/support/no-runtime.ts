@@ -9,5 +9,5 @@ vi.mock("../../src/cloudflare/sandbox/workerd.ts", async (original) => ({
   ...(await original()),
   startWorkerd: refuse,
 }));
-vi.mock("playwright-core", refuse);
-vi.mock("miniflare", refuse);
+vi.mock("playwright-core", () => ({ chromium: { launch: refuse } }));
+vi.mock("miniflare", async (original) => ({ ...(await original()), Miniflare: refuse }));

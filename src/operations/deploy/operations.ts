@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { DEPLOY_ENVS, type DeployAction, deployPlanSchema, foldDeploy } from "../../domain/deploy.ts";
+import { DEPLOY_ENVS, type DeployAction, deployPlanSchema } from "../../domain/deploy.ts";
+import { foldDeploy } from "../../domain/deploy-state.ts";
 import { envNameSchema } from "../../domain/ids.ts";
 import type { Journal } from "../../domain/journal.ts";
 import { lockApp } from "../../store/runs/locks.ts";

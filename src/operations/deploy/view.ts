@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { DEPLOY_OUTCOMES, deployPlanSchema, foldDeploy, proofOfRound } from "../../domain/deploy.ts";
+import { DEPLOY_OUTCOMES, deployPlanSchema } from "../../domain/deploy.ts";
+import { foldDeploy, proofOfRound } from "../../domain/deploy-state.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { RunRecord } from "../../domain/journal.ts";
 import type { Proof } from "../../domain/proof.ts";

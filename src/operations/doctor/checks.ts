@@ -12,7 +12,7 @@ import { modelsFor } from "../../models/spec.ts";
 import { findBrowser } from "../../proof/browser/locate.ts";
 import { runCommand } from "../../store/processes/commands.ts";
 import { retypeHint } from "../views/command-line.ts";
-import type { DoctorCheck } from "./operations.ts";
+import type { DoctorCheck } from "./check-schema.ts";
 
 const OLDEST_NODE = "22.19.0";
 

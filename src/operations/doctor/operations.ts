@@ -1,13 +1,6 @@
 import { z } from "zod";
 import { defineOperation } from "../define.ts";
-
-const checkSchema = z.object({
-  name: z.string(),
-  status: z.enum(["ok", "warn", "fail"]),
-  detail: z.string(),
-  hint: z.string().optional(),
-});
-export type DoctorCheck = z.infer<typeof checkSchema>;
+import { checkSchema } from "./check-schema.ts";
 
 export const doctorOperations = {
   doctor: defineOperation({

@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
 import { constants, copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { BlobRef } from "../../domain/blob-ref.ts";
 import { FactoryError } from "../../domain/errors.ts";
-import type { BlobRef, EventBody } from "../../domain/events.ts";
+import type { EventBody } from "../../domain/events.ts";
 import { namesIn, readIfPresent, writeWhole, writingTo } from "../files/disk.ts";
 
 const isBlobRef = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { releasesInUse } from "../../cloudflare/deploy/state.ts";
-import { foldDeploy } from "../../domain/deploy.ts";
+import { foldDeploy } from "../../domain/deploy-state.ts";
 import { faultOf } from "../../domain/errors.ts";
 import type { RunStatus } from "../../domain/events.ts";
 import type { RunRecord } from "../../domain/journal.ts";

@@ -2,7 +2,8 @@ import { type Account, findLive, versionTag } from "../../cloudflare/deploy/acco
 import { accountFor, type DeployRequest } from "../../cloudflare/deploy/plan.ts";
 import { readShipment, type Shipment } from "../../cloudflare/deploy/shipment.ts";
 import type { Place } from "../../cloudflare/deploy/state.ts";
-import { type DeployPlan, foldDeploy, type Round } from "../../domain/deploy.ts";
+import type { DeployPlan } from "../../domain/deploy.ts";
+import { foldDeploy, type Round } from "../../domain/deploy-state.ts";
 import { required } from "../app-state/spec-of.ts";
 import type { Session } from "../engine/session.ts";
 

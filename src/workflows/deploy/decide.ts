@@ -1,4 +1,5 @@
-import { type DeployPlan, foldDeploy, type Round } from "../../domain/deploy.ts";
+import type { DeployPlan } from "../../domain/deploy.ts";
+import { foldDeploy, type Round } from "../../domain/deploy-state.ts";
 import { FactoryError, type Fault } from "../../domain/errors.ts";
 import type { Journal, RunRecord } from "../../domain/journal.ts";
 import { APPROVAL_MINUTES, type ApprovalState, approvalState } from "../../rules/approval.ts";

@@ -1,4 +1,4 @@
-import { foldDeploy } from "../../domain/deploy.ts";
+import { foldDeploy } from "../../domain/deploy-state.ts";
 import type { Journal, RunRecord } from "../../domain/journal.ts";
 import { approvalState } from "../../rules/approval.ts";
 

@@ -8,7 +8,7 @@ import {
   shippedDiff,
   withoutLibraryCode,
 } from "../../cloudflare/deploy/shipment.ts";
-import { foldDeploy, proofOfRound } from "../../domain/deploy.ts";
+import { foldDeploy, proofOfRound } from "../../domain/deploy-state.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { deadlineAfter, needsApproval, planDigest } from "../../rules/approval.ts";

@@ -11,7 +11,8 @@ import {
 import { classChanges, emptyClasses, netMigrations } from "../../cloudflare/deploy/class-changes.ts";
 import { migrationDigests, readShipment } from "../../cloudflare/deploy/shipment.ts";
 import { readEnvironment, recordResource, sameResource, updateEnvironment } from "../../cloudflare/deploy/state.ts";
-import { foldDeploy, proofOfRound, type Resource } from "../../domain/deploy.ts";
+import type { Resource } from "../../domain/deploy.ts";
+import { foldDeploy, proofOfRound } from "../../domain/deploy-state.ts";
 import type { Proof } from "../../domain/proof.ts";
 import { required } from "../app-state/spec-of.ts";
 import { detachConsumers } from "./consumers.ts";
