@@ -24,7 +24,7 @@ export type Activity = {
 };
 
 /** Fails the call with this label after `nth` others like it. An outbound call can also get a 503. */
-export type Fault = { during: Activity["kind"]; label: string; nth: number; how: "throws" | "answers_503" };
+export type InjectedFault = { during: Activity["kind"]; label: string; nth: number; how: "throws" | "answers_503" };
 
 /** `pageSize`: KV and R2 list this many keys where they would list a thousand. */
-export type Hindrance = { fault?: Fault; pageSize?: number };
+export type Hindrance = { fault?: InjectedFault; pageSize?: number };

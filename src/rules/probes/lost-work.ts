@@ -1,5 +1,5 @@
 // Compares what a request or job did with one call failing to what it does undisturbed.
-import type { Activity, Fault, PlatformCall } from "../../domain/activity.ts";
+import type { Activity, InjectedFault, PlatformCall } from "../../domain/activity.ts";
 import type { Json } from "../../domain/scenario.ts";
 import { isRecord } from "../scenario/templates.ts";
 import { standingOf, TROUBLE, tellingColumns } from "./bookkeeping.ts";
@@ -72,7 +72,7 @@ export function handovers(activities: readonly Activity[]): PlatformCall[] {
     .filter(({ kind, writes }) => writes && (kind === "outbound" || (kind === "queue" && !consumed)));
 }
 
-export type Injection = { fault: Fault; call: PlatformCall; earlier: PlatformCall[] };
+export type Injection = { fault: InjectedFault; call: PlatformCall; earlier: PlatformCall[] };
 
 /** One fault for each call that this kind of invocation made, and two for an outbound one. */
 export function injectionsFor(activities: readonly Activity[], during: Activity["kind"]): Injection[] {
@@ -81,7 +81,7 @@ export function injectionsFor(activities: readonly Activity[], during: Activity[
     const earlier = calls.slice(0, index);
     const nth = earlier.filter(({ label }) => label === call.label).length;
     if (nth >= REPEATS_FAILED || (call.kind === "object_storage" && !call.writes)) return [];
-    const ways: Fault["how"][] = call.kind === "outbound" ? ["throws", "answers_503"] : ["throws"];
+    const ways: InjectedFault["how"][] = call.kind === "outbound" ? ["throws", "answers_503"] : ["throws"];
     return ways.map((how) => ({ fault: { during, label: call.label, nth, how }, call, earlier }));
   });
   return all.toSorted((a, b) => Number(b.call.writes) - Number(a.call.writes)).slice(0, FAULTS_PER_KIND);
