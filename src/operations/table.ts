@@ -6,6 +6,7 @@ import { deployOperations } from "./deploy/operations.ts";
 import { doctorOperations } from "./doctor/operations.ts";
 import { evalOperations } from "./evals/operations.ts";
 import { libraryOperations } from "./libraries/operations.ts";
+import { appListingOperations } from "./live/listing.ts";
 import { cleanOperations } from "./runs/clean.ts";
 import { dashboardOperations } from "./runs/dashboard.ts";
 import { readingOperations } from "./runs/reading.ts";
@@ -25,6 +26,7 @@ export const operations = {
   ...sandboxOperations,
   ...sandboxStateOperations,
   ...deployOperations,
+  ...appListingOperations,
   ...demoOperations,
   ...evalOperations,
   ...doctorOperations,

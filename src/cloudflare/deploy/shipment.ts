@@ -155,6 +155,20 @@ export async function endsInHandEdit(appDir: string, commit: string, onCommand?:
   return author.trim() !== AUTHORS.factory.email;
 }
 
+/** How many commits have changed what ships since this one. Undefined when the repository lacks it. */
+export async function commitsSince(appDir: string, commit: string): Promise<number | undefined> {
+  if (!existsSync(gitDirOf(appDir))) return undefined;
+  const git = gitIn(appDir);
+  if (!(await git.text(["rev-list", "--ignore-missing", "--max-count=1", commit, "--"]))) return undefined;
+  return Number(await git.text(["rev-list", "--count", `${commit}...HEAD`, "--", ...RELEASE_PATHS]));
+}
+
+/** Whether the folder may differ from what was last proven. With no history of its own, nothing says that it does not. */
+export async function hasHandEdits(appDir: string, { headIsProven }: { headIsProven: boolean }): Promise<boolean> {
+  if (!existsSync(gitDirOf(appDir)) || (await uncommittedPaths(appDir)).length > 0) return true;
+  return !headIsProven && endsInHandEdit(appDir, "HEAD");
+}
+
 /** What a person must read before they approve. The spec is left out: the approval shows it in its own way. */
 export async function shippedDiff(
   appDir: string,

@@ -33,6 +33,8 @@ const environmentSchema = z.object({
   resources: z.array(resourceSchema),
   /** The digest of each migration as it was applied. */
   migrations: z.record(z.string(), z.string()),
+  /** Its address: its first custom domain, or else where its live check ran. */
+  url: z.string().optional(),
   /** Oldest first. The last is live. */
   releases: z.array(releaseSchema),
 });

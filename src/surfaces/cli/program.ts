@@ -4,6 +4,7 @@ import { packagePath } from "../../domain/package-root.ts";
 import { launcherOf } from "../../operations/views/command-line.ts";
 import type { Act } from "./act.ts";
 import { addAppCommands } from "./app-commands.ts";
+import { addAppsCommand } from "./apps-command.ts";
 import { addBuildCommands } from "./build-commands.ts";
 import { addCheckCommands } from "./check-commands.ts";
 import { addCleanCommand } from "./clean-command.ts";
@@ -24,6 +25,7 @@ const COMMAND_GROUPS = [
   addCleanCommand,
   addAppCommands,
   addDeployCommands,
+  addAppsCommand,
   addRelayCommands,
   addMcpCommands,
   addCheckCommands,

@@ -16,6 +16,7 @@ const TOOL_FOR_COMMAND: Record<string, string> = {
   preview: "sandbox_start",
   deploy: "deploy_request",
   rollback: "rollback_request",
+  apps: "app_list",
   eval: "eval_run",
   clean: "run_clean",
   doctor: "doctor",

@@ -45,6 +45,8 @@ async function smokeFailure(active: ActiveRound, url: string): Promise<string | 
 async function check(active: ActiveRound): Promise<EventOf<"deploy.checked">> {
   const { session, plan, account, digest } = active;
   const url = (plan.workersDev && (await workersDev(account, plan.worker)).url) || plan.url;
+  const domain = plan.routes.find(({ custom_domain }) => custom_domain)?.pattern;
+  updateEnvironment(active.place, () => ({ url: domain ? `https://${domain}` : url }));
   const failure = await smokeFailure(active, url);
   session.journal.append({ type: "deploy.checked", digest, url, passed: !failure, ...(failure && { failure }) });
   return required(roundOf(session).checked, "live check");
