@@ -92,6 +92,13 @@ test.each<[string, string, string[]]>([
   ["withdrawn", "## ~~Cards~~\nPay.\n### Refunds\nPay back.\n## Notes\nPin.", ["[Notes] Pin."]],
   ["withdrawn", "- ~~Cards~~\n  - Pay.\n- **~~Bills~~**: Pay.\n- Pin.", ["Pin."]],
   ["withdrawn", "| A | B |\n|-|-|\n| ~~Cards~~ | Pay |\n| Pin | ~~1~~ 2 |", ["A: Pin | B: 2"]],
+  ["withdrawn", "| A | ~~B~~ |\n|-|-|\n| Pin | Pay |", ["A: Pin"]],
+  ["withdrawn", "~~Later:~~\n\n- Pay\n\nPin.", ["Pin."]],
+  ["withdrawn", "~~Pay first.~~\n\n- Pin", ["Pin"]],
+  ["withdrawn", "**~~Cards~~**\n\nPay.\n\n**Notes**\n\nPin.", ["[Notes] Pin."]],
+  ["withdrawn", "~~**1\\. Cards**~~\n\n**1.1 Refunds**\n\nPay.\n\n**2\\. Notes**\n\nPin.", ["[2. Notes] Pin."]],
+  ["withdrawn", "**~~Cards:~~**\n\nPay.\n\n**Notes:**\n\nPin.", ["[Notes] Pin."]],
+  ["withdrawn", "**~~Pay at once.~~**\n\nPin.", ["Pin."]],
   ["embedded", "Pin.\n\n![Pay](mock.png)\n\n<script>\nPay()\n</script>", ["Pin."]],
   ["metadata", "---\ntitle: Pay\n---\nPin.", ["Pin."]],
   ["metadata", "- [Pay](#pay)\n\nPin.", ["Pin."]],
@@ -114,6 +121,15 @@ test.each<[string, string[]]>([
   ["Not now:\n\nPayments\n- Cards", ["Not now:", "[Not now > Payments] Cards"]],
   ["1\\. Pin a note\\.\n2\\. Then:\n\n   \\* list it\n3\\. Count", ["Pin a note.", "[Then] list it", "Count"]],
   ["**1\\. Later**\n\n1.1 Cards\n\nPay.\n\n**2\\. Now**\n\nPin.", ["[1. Later > 1.1 Cards] Pay.", "[2. Now] Pin."]],
+  [
+    "**Later:**\n\nPay.\n\nRefund.\n\n**Now:**\n\n- Pin\n\nCount.",
+    ["[Later] Pay.", "[Later] Refund.", "[Now] Pin", "Count."],
+  ],
+  ["- Later\n\n    ### Cards\n\n    Pay.\n- Pin", ["Later", "[Later > Cards] Pay.", "Pin"]],
+  ["* Pin\n\n  ## Later\n\n  Not yet.\n\n* Pay", ["Pin", "[Later] Not yet.", "[Later] Pay"]],
+  ["## Later\n\n> # Cards\n> Pay.\n\nRefund.", ["[Later > Cards] Pay.", "[Later] Refund."]],
+  ["## Later\n\n<aside>\n\n# Cards\n\nPay.\n\n</aside>\n\nRefund.", ["[Later > note > Cards] Pay.", "[Later] Refund."]],
+  ["Keep [notes.md](http://notes.md) as [this](http://a.example/).", ["Keep notes.md as [this](http://a.example/)."]],
   [":::caution\nKeys expire.\n:::\n\nPin.", ["[caution] Keys expire.", "Pin."]],
   ["> [!WARNING]\n> Keys expire.\n\nPin.", ["[warning] Keys expire.", "Pin."]],
   ['Example request body:\n\n```json\n{ "a": 1 }\n```', ['Example request body:\n{ "a": 1 }']],
@@ -158,6 +174,52 @@ test.each<[string, string[]]>([
   expect(lines(text)).toEqual(expected);
 });
 
+test("a long lead-in is shortened in its middle, since its last words may rule the list out", () => {
+  const leadIn = `Things that we ${"talked and ".repeat(9)}chose not to build:`;
+  expect(lines(`${leadIn}\n- Pay`).at(-1)).toMatch(/^\[Things that we .{20,30}….{20,30}chose not to build\] Pay$/);
+});
+
+test("the plain text of an RFC is read by its sections, across its pages", () => {
+  const text = `Wall Working Group                               A. Writer
+Request for Comments: 9999                       June 2020
+
+                    Pinning Notes
+
+Table of Contents
+
+   1.  Notes . . . . . . . . . . . . . . . . . . . . 2
+
+1.  Notes
+
+1.1.  Limits
+
+   A server MUST refuse a note that is longer than the
+
+Writer               Informational                [Page 1]
+
+RFC 9999             Pinning Notes               June 2020
+
+   wall allows.
+
+   It answers with:
+
+   o  the status 413
+
+Author's Address
+
+   A. Writer
+
+Writer               Informational                [Page 2]
+`;
+  expect(lines(text)).toEqual([
+    "Pinning Notes",
+    "[1. Notes > 1.1. Limits] A server MUST refuse a note that is longer than the wall allows.",
+    "[1. Notes > 1.1. Limits > It answers with] the status 413",
+  ]);
+  expect(cutMarkdown(text).setAside.map(({ why }) => why)).toEqual(["metadata", "metadata", "metadata"]);
+  expect(lines("Internet-Draft authors pin notes.\nSo do guests.")).toHaveLength(2);
+});
+
 test("the planner sees where a heading ends", () => {
   const { sentences } = numberSentences(cutMarkdown("Not now:\n- Pay\n\nPin.").pieces);
   expect(sentenceList(sentences)).toBe("[Not now]\nS1 Pay\n[Under no heading]\nS2 Pin.");
@@ -184,6 +246,21 @@ test("OpenAPI is cut by operation, the same in JSON and in YAML", () => {
   ]);
   expect(cutSpec("api.yaml", stringify(api))).toEqual(pieces.map((piece) => ({ ...piece, source: "api.yaml" })));
   expect(() => cutSpec("api.yaml", "openapi: 3.0.0\npaths: [")).toThrow(/api\.yaml .* line 2/);
+});
+
+test("an operation that is commented out is set aside, and a # inside a value is not", () => {
+  const text = `openapi: 3.0.0
+paths:
+  /notes:
+    get:
+      description: |
+        # Lists notes
+  # /pay:
+  #   post: {}
+`;
+  const { pieces, setAside } = cutVision({ path: "api.yaml", text, specs: [] }, 2);
+  expect(pieces.at(-1)?.text).toContain("# Lists notes");
+  expect(setAside).toEqual([{ why: "hidden", text: expect.stringMatching(/^\/pay:\s+post: \{\}$/) }]);
 });
 
 test("a Cucumber feature is cut by scenario, without its comments", () => {

@@ -1,7 +1,8 @@
-import { parse } from "yaml";
+import { isNode, parse, parseDocument, visit } from "yaml";
 import { isObject } from "../../domain/json.ts";
-import type { Cut, Piece } from "../../domain/vision.ts";
+import type { Aside, Cut, Piece } from "../../domain/vision.ts";
 import { cutMarkdown } from "./markdown/cut.ts";
+import { hasWords } from "./prose.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
@@ -27,6 +28,18 @@ function operationsOf(path: string, item: unknown, kind: string): Piece[] {
   });
 }
 
+/** An operation that is commented out is hidden text, like any other. */
+function commentsIn(text: string): Aside[] {
+  const document = parseDocument(text);
+  const comments: (string | null | undefined)[] = [document.commentBefore];
+  visit(document, (_, node) => {
+    if (isNode(node)) comments.push(node.commentBefore, node.comment);
+  });
+  return [...comments, document.comment].flatMap((comment) =>
+    comment && hasWords(comment) ? { why: "hidden", text: comment.trim() } : [],
+  );
+}
+
 /**
  * Cuts OpenAPI or Swagger, in JSON or YAML: its description as prose, then a sentence for each operation and each
  * shared component. Undefined for another kind of document. Throws where the text is not valid YAML.
@@ -50,5 +63,5 @@ export function cutOpenApi(text: string): Cut | undefined {
       })),
     ),
   ];
-  return { pieces, setAside };
+  return { pieces, setAside: [...setAside, ...commentsIn(text)] };
 }

@@ -1,7 +1,8 @@
 import type { Heading, ListItem, Nodes, Paragraph, Table } from "mdast";
-import { hasWords, squeeze, unwrap } from "../prose.ts";
+import { hasWords, saysSomething, squeeze, unwrap } from "../prose.ts";
 import { withoutHtml } from "./html.ts";
 import { type Finds, inlineReader } from "./inline.ts";
+import { withoutRfcLayout } from "./rfc-text.ts";
 import { parseMarkdown, spanOf, WITHDRAWN, withoutEmbeddedData } from "./syntax.ts";
 import { withoutSectionTags } from "./tagged-sections.ts";
 
@@ -10,7 +11,7 @@ export type Block =
   | { kind: "heading"; text: string; depth: number }
   | { kind: "paragraph" | "item" | "code" | "row"; text: string; indent: number }
   /** The ends of a callout or a fold, whose title heads what is inside it. */
-  | { kind: "open" | "close"; text: string };
+  | { kind: "open" | "close"; text: string; indent?: number };
 
 /** A list mark that is only text to Markdown: escaped by an export, or typed in another style. */
 const ITEM = /^(?:[-*+–—] +|[•◦▪‣・●○■] *|\(?\d{1,3}[.)] +|\d{1,3}[、．）] *|[a-z]\) +)(?:\[ \] +)?/;
@@ -52,8 +53,23 @@ export function blocksOf(document: string, finds: Finds): Block[] {
     finds.setAside({ why: "metadata", text });
     return "";
   });
-  return readMarkdown(withoutHtml(withoutSectionTags(body), finds.setAside), finds);
+  const markdown = withoutSectionTags(withoutRfcLayout(body, finds.setAside));
+  return readMarkdown(withoutHtml(markdown, finds.setAside), finds);
 }
+
+/** Stands for a line that is struck out whole. A title or a lead-in keeps its shape, so that what it heads goes with it. */
+function struckLine(typed: string): string {
+  const line = typed.replace(/~~|\\/g, "").trim();
+  if (/[:：][*_]*$/.test(line)) return line.startsWith("**") ? `**${WITHDRAWN}:**` : `${WITHDRAWN}:`;
+  const [, number = "", title] = /^\*\*([\d. ]*)([^*]+)\*\*$/.exec(line) ?? [];
+  return title && !saysSomething(title) ? `**${number}${WITHDRAWN}**` : WITHDRAWN;
+}
+
+/** A heading inside a quotation or an item heads nothing beyond it. */
+const enclosed = (blocks: Block[], indent: number): Block[] =>
+  blocks.some(({ kind }) => kind === "heading")
+    ? [{ kind: "open", text: "", indent }, ...blocks, { kind: "close", text: "" }]
+    : blocks;
 
 function readMarkdown(source: string, finds: Finds): Block[] {
   const root = parseMarkdown(source);
@@ -66,6 +82,7 @@ function readMarkdown(source: string, finds: Finds): Block[] {
   function paragraph(node: Paragraph | Heading, item?: ListItem): Block[] {
     const groups: { lines: string[]; indent: number; isItem: boolean }[] = [];
     const all = inline(node).split("\n").map(squeeze);
+    if (!item && all.join() === WITHDRAWN) all[0] = struckLine(source.slice(...spanOf(node)));
     const width = all.reduce((longest, line) => Math.max(longest, line.length), 0);
     for (const [index, line] of all.entries()) {
       const last = groups.at(-1);
@@ -93,8 +110,12 @@ function readMarkdown(source: string, finds: Finds): Block[] {
   function table(node: Table): Block[] {
     const [columns = [], ...rows] = node.children.map((row) => row.children.map((cell) => squeeze(inline(cell))));
     const indent = indentAt(node);
-    const named = (cell: string, column: number): string =>
-      hasWords(columns[column] ?? "") && /[^\ue000\ue001]/.test(cell) ? `${columns[column]}: ${cell}` : cell;
+    function named(cell: string, column: number): string {
+      const name = columns[column] ?? "";
+      if (name !== WITHDRAWN) return hasWords(name) && /[^\ue000\ue001]/.test(cell) ? `${name}: ${cell}` : cell;
+      finds.setAside({ why: "withdrawn", text: cell });
+      return "";
+    }
     if (rows.length === 0) return [{ kind: "row", text: columns.filter(Boolean).join(" | "), indent }];
     return rows.map((cells, index): Block => {
       const line = source.slice(...spanOf(node.children[index + 1] ?? node));
@@ -103,6 +124,19 @@ function readMarkdown(source: string, finds: Finds): Block[] {
       // Striking out the cell that names a row withdraws the row.
       return { kind: "row", text: text.replace(`${WITHDRAWN} | `, (_, at) => (at ? "" : `${WITHDRAWN}: `)), indent };
     });
+  }
+
+  /**
+   * Notion indents what an item holds by four. Google Docs pushes the document's next heading into the item above it,
+   * but only as far as that item's text.
+   */
+  function listItem(node: ListItem): Block[] {
+    const [first = [], ...rest] = node.children.map((child, at) =>
+      at === 0 && child.type === "paragraph" ? paragraph(child, node) : read(child, at),
+    );
+    const heading = node.children.find(({ type }) => type === "heading");
+    const holdsIt = heading && indentAt(heading) >= indentAt(node) + 4 && node.children.at(-1)?.type !== "heading";
+    return [...first, ...(holdsIt ? enclosed(rest.flat(), indentAt(heading)) : rest.flat())];
   }
 
   function read(node: Nodes, index: number): Block[] {
@@ -125,11 +159,9 @@ function readMarkdown(source: string, finds: Finds): Block[] {
         return [{ kind: "code", text: node.value.trimEnd(), indent: indentAt(node) }];
       }
       case "listItem":
-        return node.children.flatMap((child, at) =>
-          at === 0 && child.type === "paragraph" ? paragraph(child, node) : read(child, at),
-        );
+        return listItem(node);
       case "blockquote":
-        return alert(node.children.flatMap(read));
+        return enclosed(alert(node.children.flatMap(read)), indentAt(node));
       case "list":
         return node.children.flatMap(read);
       default:

@@ -25,7 +25,9 @@ const plainTitle = (text: string): string =>
 
 function labelOf(text: string): string {
   const characters = [...plainTitle(text)];
-  return characters.slice(0, LONGEST_LABEL).join("") + (characters.length > LONGEST_LABEL ? "…" : "");
+  // The words that rule a list out often come last.
+  if (characters.length > LONGEST_LABEL) characters.splice(LONGEST_LABEL / 2, characters.length - LONGEST_LABEL, "…");
+  return characters.join("");
 }
 
 /** A heading, a label or an item that ends in a colon is seen above what it heads. It is a sentence only if it says more. */

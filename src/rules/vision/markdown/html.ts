@@ -23,7 +23,11 @@ const each = (names: string, rewrite: Rewrite) => Object.fromEntries(names.split
 
 /** Markup only where it starts a line or lies in another of these. Within a sentence, it is what the sentence is about. */
 const BLOCKS: Record<string, Rewrite> = {
-  ...each("p div section article center figure figcaption blockquote aside dl dt dd", apart),
+  ...each("p div section article center figure figcaption dl dt dd", apart),
+  // A heading inside one of these heads nothing beyond it.
+  ...each("blockquote aside", (inner, element) =>
+    apart(/^#+ /m.test(inner) ? `:::note\n\n${inner}\n\n:::` : inner, element),
+  ),
   ...each("h1 h2 h3 h4 h5 h6", (inner, { tagName }) => `\n\n${"#".repeat(Number(tagName[1]))} ${squeeze(inner)}\n\n`),
   ...each("ul ol", (inner) => `\n\n${linesOf(inner).join("\n")}\n\n`),
   ...each("thead tbody tfoot", asIs),

@@ -10,6 +10,10 @@ export type Finds = { setAside(aside: Aside): void; picture(picture: Picture): v
 
 export const PICTURE = /\[picture: [^\]]*\]/g;
 
+/** Editors make a link of whatever looks like an address, even a file's name such as `routes.py`. */
+const spellsOut = (text: string, url: string): boolean =>
+  ["", "http://", "mailto:"].some((scheme) => url === scheme + text || url === `${scheme}${text}/`);
+
 /** Gives a function that writes a node of `root` as plain text, keeping the marks of code, emphasis and links. */
 export function inlineReader(root: Root, source: string, finds: Finds): (node: Nodes) => string {
   const nodes = descendantsOf(root);
@@ -76,7 +80,7 @@ export function inlineReader(root: Root, source: string, finds: Finds): (node: N
       case "linkReference": {
         const [text, url] = [inside(node), urlOf(node)];
         if (isPictureFile(url)) finds.picture({ link: url, alt: text });
-        const addsNothing = !node.position || source[start] !== "[" || text === url;
+        const addsNothing = !node.position || source[start] !== "[" || spellsOut(text, url);
         return addsNothing || text === WITHDRAWN || text.replace(PICTURE, "") === "" ? text : `[${text}](${url})`;
       }
       case "footnoteReference":

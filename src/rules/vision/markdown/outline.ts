@@ -4,7 +4,7 @@ import type { Block } from "./blocks.ts";
 import { PICTURE } from "./inline.ts";
 import { WITHDRAWN, withoutMarks } from "./syntax.ts";
 
-/** A block with all that it heads. A `label` is a line that only introduces a list. */
+/** A block with all that it heads. A `label` is a line that only introduces what follows. */
 export type Branch = { kind: Block["kind"] | "label"; text: string; children: Branch[] };
 
 export const readable = (text: string): boolean => hasWords(text.replace(PICTURE, ""));
@@ -25,20 +25,28 @@ function withTypedHeadings(block: Block): Block {
 
 const isListed = (block?: Block): boolean => block?.kind === "item" || block?.kind === "row";
 
+const isBoldLabel = ({ kind, text }: Block): boolean => kind === "paragraph" && /^\*\*[^*]+(:\*\*|\*\*:)$/.test(text);
+
+const isProse = (block?: Block): boolean => block?.kind === "paragraph" && !block.text.startsWith("**");
+
 /** An export indents a line such as "Step 2:" into the item above it, though it introduces the items below. */
 function withLabelsOutdented(block: Block, index: number, blocks: Block[]): Block {
   const next = blocks[index + 1];
   const isMisplaced = block.kind === "paragraph" && next?.kind === "item" && next.indent < block.indent;
-  return isMisplaced && /^\*\*[^*]+(:\*\*|\*\*:)$/.test(block.text) ? { ...block, indent: next.indent } : block;
+  return isMisplaced && isBoldLabel(block) ? { ...block, indent: next.indent } : block;
 }
 
 /** Whether `block` lies under `parent`, given that everything between them does. */
-function liesUnder(parent: Block, block: Block, inList: boolean): boolean {
+function liesUnder(parent: Block, block: Block, firstChild?: Branch): boolean {
   if (parent.kind === "heading") return block.kind !== "heading" || block.depth > parent.depth;
   if (parent.kind === "open") return true;
-  if (!("indent" in parent && "indent" in block)) return false;
+  if (block.kind === "heading" || block.indent === undefined || parent.indent === undefined) return false;
   if (parent.kind === "item") return block.indent > parent.indent;
-  return parent.kind === "paragraph" && (isListed(block) || (inList && block.indent > parent.indent));
+  if (parent.kind !== "paragraph") return false;
+  // A bold label over prose heads all of it, up to the next line that opens in bold.
+  const headsProse = isBoldLabel(parent) && firstChild?.kind !== "item" && firstChild?.kind !== "row";
+  if (headsProse && (isProse(block) || block.kind === "code")) return true;
+  return isListed(block) || (firstChild !== undefined && block.indent > parent.indent);
 }
 
 /** Nests blocks as a reader does: under headings, callouts, list items, and lines that introduce a list. */
@@ -54,12 +62,14 @@ export function outlineOf(document: Block[]): Branch[] {
       continue;
     }
     for (let last = path.at(-1); last; last = path.at(-1)) {
-      if (liesUnder(last.block, block, last.branch.children.length > 0)) break;
+      if (liesUnder(last.block, block, last.branch.children[0])) break;
       path.pop();
     }
     const isTitle =
       block.text.length <= 70 && readable(block.text) && !/[.!?:,;。！？：]/.test(block.text.replace(/^[\d. ]+/, ""));
-    const isLabel = block.kind === "paragraph" && isListed(blocks[index + 1]) && (isTitle || leadsIn(block.text));
+    const next = blocks[index + 1];
+    const headsList = block.kind === "paragraph" && isListed(next) && (isTitle || leadsIn(block.text));
+    const isLabel = headsList || (isBoldLabel(block) && isProse(next));
     const branch: Branch = { kind: isLabel ? "label" : block.kind, text: block.text, children: [] };
     (path.at(-1)?.branch.children ?? top).push(branch);
     if (block.kind !== "paragraph" || isLabel) path.push({ block, branch });
