@@ -1,10 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test, vi } from "vitest";
+import { formatLineRecord, LINE_RECORD, linesOf, recordLines } from "../../src/rules/work/line-record.ts";
 import { readFolder, syncFolder, writeFiles } from "../../src/store/files/trees.ts";
 import { openAppRepo } from "../../src/store/git/app-repo.ts";
 import { runCommand } from "../../src/store/processes/commands.ts";
+import { commitAll, editFile, gitAsOwner } from "../support/owner.ts";
 import { failsWith, scratch } from "./support.ts";
 
 const asText = (files: Record<string, Uint8Array>) =>
@@ -64,6 +67,33 @@ test("hand lines are those that the factory did not write, committed or not", as
   await repo.publish(await commit(edited, "one\n\nmine\ntwo\n"), []);
   writeFiles(dir, { "b.js": "b\r\nunsaved\r\n", "new.txt": "new\n" });
   expect(await repo.handLines()).toEqual({ "a.js": ["mine"], "b.js": ["unsaved"], "new.txt": ["new"] });
+});
+
+test.each<[string, (origin: string, copy: string) => void]>([
+  [
+    "a shallow clone",
+    (origin, copy) => gitAsOwner(origin, "clone", "-q", "--depth=1", pathToFileURL(origin).href, copy),
+  ],
+  ["a clone with CRLF", (origin, copy) => gitAsOwner(origin, "-c", "core.autocrlf=true", "clone", "-q", ".", copy)],
+  ["a linked worktree", (origin, copy) => gitAsOwner(origin, "worktree", "add", "-q", copy)],
+  ["a copy without history", (origin, copy) => writeFiles(copy, readFolder(origin))],
+  [
+    "a squashed history",
+    (origin, copy) => {
+      writeFiles(copy, readFolder(origin));
+      commitAll(copy);
+    },
+  ],
+])("the owner's lines are told from ours in %s", async (_kind, copyOf) => {
+  const [origin, copy] = [scratch(), join(scratch(), "copy")];
+  writeFiles(origin, { "src/a.js": "one();\ntwo();\n", "src/b.js": "three();\n" });
+  writeFiles(origin, { [LINE_RECORD]: formatLineRecord(recordLines(linesOf(readFolder(origin)))) });
+  commitAll(origin);
+  editFile(origin, "src/a.js", "two", "mine();\ntwo");
+  commitAll(origin);
+  copyOf(origin, copy);
+  const { "src/a.js": mine = [], ...others } = await (await openAppRepo(copy)).handLines();
+  expect([mine.map((line) => line.trim()), others]).toEqual([["mine();"], {}]);
 });
 
 test.each(["../x", "/x", "a/../../x", ".GIT/config", "a\\b", "C:x", "link/x"])("a write to %s is refused", (path) => {
