@@ -16,6 +16,8 @@ const CUT_OFF =
 const EMPTY = "Your answer was empty. Go on by calling one of your tools.";
 const SKIPPED = { verdict: "skipped", text: "Not run: an earlier call ended the conversation." };
 
+const shown = ({ pictures }: Pick<ToolResult, "pictures">) => (pictures?.length ? { pictures } : {});
+
 /** One answer, with the calls that are fit to run. It has no `usage` if an earlier process paid for it. */
 export type Step = { text: string; calls: ToolCall[]; cutOff: boolean; usage: Usage | undefined };
 
@@ -41,7 +43,7 @@ export class Dialogue {
     this.#record = record;
     this.#ask = ask;
     this.#toolbox = toolbox;
-    this.#messages = [{ role: "user", text: conversation.prompt }];
+    this.#messages = [{ role: "user", text: conversation.prompt, ...shown(conversation) }];
     this.#verdicts = [conversation.verdict];
   }
 
@@ -75,8 +77,9 @@ export class Dialogue {
       this.#toolbox.decline(call, SKIPPED);
       return SKIPPED;
     }
-    const { text, verdict, done } = await this.#toolbox.run(call);
-    this.#messages.push({ role: "tool", name: call.name, text });
+    const result = await this.#toolbox.run(call, this.#steps);
+    const { text, verdict, done } = result;
+    this.#messages.push({ role: "tool", name: call.name, text, ...shown(result) });
     this.#verdicts.push(verdict);
     if (done) this.#end("done");
     return { verdict, text };

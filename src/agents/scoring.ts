@@ -60,6 +60,7 @@ export async function askForScores(
     role: "judge" as const,
     instructions: JUDGE_INSTRUCTIONS,
     prompt: judgePrompt(shown),
+    pictures: shown.flatMap(({ pictures = [] }) => pictures),
     // Every turn has the same tools, so that a cache holds them and a calibration looks like any other turn.
     tools: [scoresTool(shown, answers), lookUpTool(shown[0]?.spec)],
     maxSteps: shown.length + SPARE_STEPS,

@@ -12,7 +12,7 @@ const LONGEST_NAME = 80;
 export type Toolbox = {
   descriptions: ToolDescription[];
   /** Checks a call, runs it and logs it. What a tool throws is not the model's doing, and is thrown on. */
-  run(call: ToolCall): Promise<ToolResult>;
+  run(call: ToolCall, turn: number): Promise<ToolResult>;
   /** Logs a call that is not run. */
   decline(call: ToolCall, result: ToolResult): void;
 };
@@ -36,13 +36,13 @@ export function createToolbox(journal: Journal, { role, task, attempt, tools }: 
     return { verdict: "refused", text: `${finding.message} ${finding.hint}` };
   }
 
-  async function resultOf(call: ToolCall): Promise<ToolResult> {
+  async function resultOf(call: ToolCall, turn: number): Promise<ToolResult> {
     const found = offered.find(({ tool }) => tool.name === call.name);
     if (!found) return refuse(call);
     const input = decodeInput(call.input === "" ? {} : (call.input ?? {}), found.schema);
     if (typeof input === "string") return invalid(call, ["The arguments are not one whole, valid JSON object."]);
     const parsed = await found.tool.input.safeParseAsync(input);
-    if (parsed.success) return found.tool.run(parsed.data);
+    if (parsed.success) return found.tool.run(parsed.data, turn);
     const problems = schemaFindings(parsed.error).map(({ message }) => message);
     return invalid(call, problems);
   }
@@ -54,8 +54,8 @@ export function createToolbox(journal: Journal, { role, task, attempt, tools }: 
       inputSchema: schema,
     })),
     decline: log,
-    async run(call) {
-      const result = await resultOf(call);
+    async run(call, turn) {
+      const result = await resultOf(call, turn);
       log(call, result);
       return result;
     },

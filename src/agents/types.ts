@@ -1,9 +1,11 @@
 import type { z } from "zod";
+import type { Picture } from "../domain/picture.ts";
 import type { Role } from "../domain/turn.ts";
 
 export type ToolResult = {
   /** What the model reads. */
   text: string;
+  pictures?: Picture[];
   /** A word that is the same in every replay, such as `ok`, `refused` or `failed`. Recordings keep its digest. */
   verdict: string;
   /** Ends the conversation. Later calls in the same answer are not run. */
@@ -14,7 +16,8 @@ export type AgentTool<Input extends z.ZodType = z.ZodType> = {
   name: string;
   description: string;
   input: Input;
-  run(input: z.output<Input>): ToolResult | Promise<ToolResult>;
+  /** `turn` counts the conversation's answers from 1. A model sees a result only in a later one. */
+  run(input: z.output<Input>, turn: number): ToolResult | Promise<ToolResult>;
 };
 
 export const agentTool = <Input extends z.ZodType>(tool: AgentTool<Input>): AgentTool => tool;
@@ -26,6 +29,8 @@ export type Conversation = {
   /** The same for every conversation of a role, so that providers' caches hit. */
   instructions: string;
   prompt: string;
+  /** Shown with the prompt. */
+  pictures?: Picture[];
   tools: AgentTool[];
   maxSteps: number;
   /** The verdicts that led to this conversation, such as the last attempt's outcome. */

@@ -127,6 +127,8 @@ export type EventBody =
       ms: number;
       /** Who answered a relay turn, where the client says. */
       agent?: string;
+      /** Only for a turn with pictures: whether the model got them, or their text in their place. */
+      pictures?: "seen" | "described";
     } & Place)
   | ({ type: "tool.called"; role: Role; tool: string; verdict: string; result: BlobRef } & Place)
   | ({ type: "action.refused"; role: Role; tool: string; finding: Finding } & Place)

@@ -1,3 +1,5 @@
+import type { Picture } from "./picture.ts";
+
 export const ROLES = ["planner", "architect", "tester", "engineer", "designer", "judge"] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -5,7 +7,9 @@ export type ToolCall = { name: string; input: unknown };
 export type Answer = { text?: string; toolCalls?: ToolCall[] };
 
 export type Message =
-  { role: "user"; text: string } | ({ role: "assistant" } & Answer) | { role: "tool"; name: string; text: string };
+  | { role: "user"; text: string; pictures?: Picture[] }
+  | ({ role: "assistant" } & Answer)
+  | { role: "tool"; name: string; text: string; pictures?: Picture[] };
 
 export type ToolDescription = { name: string; description: string; inputSchema: Record<string, unknown> };
 

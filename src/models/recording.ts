@@ -42,6 +42,7 @@ const turnSchema = z.object({
   verdicts: z.string(),
   cutOff: z.boolean().optional(),
   by: z.string().optional(),
+  blind: z.boolean().optional(),
 });
 
 export type RecordingHeader = z.output<typeof headerSchema>;
@@ -87,7 +88,8 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
     const reply = record.json<Reply>(event.answer);
     const by = answeredBy(event);
     models[event.role] = [...new Set([...(models[event.role] ?? []), by])];
-    return { key: event.key, answer: answerOf(reply), verdicts: event.verdicts, cutOff: reply.cutOff, by };
+    const blind = event.pictures === "described" || undefined;
+    return { key: event.key, answer: answerOf(reply), verdicts: event.verdicts, cutOff: reply.cutOff, by, blind };
   });
   const header: RecordingHeader = {
     format: RECORDING_FORMAT,

@@ -4,6 +4,7 @@ import type { RunRecord } from "../domain/journal.ts";
 import { nestsTooDeep } from "../domain/json.ts";
 import type { Settings } from "../domain/settings.ts";
 import { type Answer, ROLES, type Role, type Turn } from "../domain/turn.ts";
+import { pictureFile } from "../store/log/pictures.ts";
 import { redactedJson, redactorFor } from "../store/log/redact.ts";
 import { followRun, liveStatus, readRun } from "../store/runs/runs.ts";
 import { answerOf, answerSchema } from "./answer.ts";
@@ -36,8 +37,22 @@ export async function nextTurn(settings: Settings, runId: string, options: NextT
     return open && record.json<Turn>(open.turn);
   };
   const turn = (await watchFor(follower.record.dir, look, options)) ?? null;
-  if (turn && options.agent) return unseenBy(answeredBy(follower.record, options.agent), turn);
-  return turn && seen ? sinceTurn(turn, seen) : turn;
+  if (!turn) return null;
+  const { record } = follower;
+  if (options.agent) return withFiles(record, unseenBy(answeredBy(record, options.agent), turn));
+  return withFiles(record, seen ? sinceTurn(turn, seen) : turn);
+}
+
+function withFiles(record: RunRecord, turn: Turn): Turn {
+  const messages = turn.messages.map((message) =>
+    message.role === "assistant" || !message.pictures
+      ? message
+      : {
+          ...message,
+          pictures: message.pictures.map((picture) => ({ ...picture, file: pictureFile(record, picture) })),
+        },
+  );
+  return { ...turn, messages };
 }
 
 /** From the inbox and not the log, which an answer reaches only a moment later. */

@@ -24,7 +24,7 @@ export function replaySource(file: string, runId: string, settings: Settings, si
         throw diverged(`The checks before turn ${key} came out differently than when it was recorded.`);
       }
       if (delayMs) await pause(delayMs, signal);
-      return { reply: { ...turn.answer, cutOff: turn.cutOff }, agent: turn.by };
+      return { reply: { ...turn.answer, cutOff: turn.cutOff }, agent: turn.by, blind: turn.blind };
     },
   };
 }

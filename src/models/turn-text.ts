@@ -18,3 +18,14 @@ export function textOf({ instructions, messages, tools }: Pick<Turn, "instructio
   const said = messages.map((message) => (message.role === "assistant" ? answerText(message) : message.text));
   return instructions + said.join("") + JSON.stringify(tools);
 }
+
+/** The turn for a model that cannot see: each picture gives way to its text. */
+export function inWords(request: TurnRequest): TurnRequest {
+  const messages = request.messages.map((message) => {
+    if (message.role === "assistant" || !message.pictures) return message;
+    const { pictures, ...said } = message;
+    const described = pictures.map(({ name, text }) => `You cannot be shown the picture "${name}". In words:\n${text}`);
+    return { ...said, text: [said.text, ...described].join("\n\n") };
+  });
+  return { ...request, messages };
+}

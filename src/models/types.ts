@@ -45,6 +45,8 @@ export type SourceAnswer = {
   /** The most output that the model may have written which the reply does not show. */
   unseenTokens?: number;
   agent?: string;
+  /** The model was given the text of the pictures in their place. */
+  blind?: boolean;
 };
 
 export type Source = {

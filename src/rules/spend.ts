@@ -20,6 +20,14 @@ export const estimateTokens = (text: string): number => Math.ceil(bytesOf(text) 
 /** A high estimate, for the cap. Code is denser than prose, and providers add a preamble on using tools. */
 export const mostTokens = (text: string): number => Math.ceil(bytesOf(text) / 2.5) + 600;
 
+/** Anthropic's rule. Other providers count by tiles, and come to about as much or less. */
+export const pictureTokens = (pictures: readonly { width: number; height: number }[]): number =>
+  pictures.reduce((sum, { width, height }) => sum + Math.ceil((width * height) / 750), 0);
+
+/** Some providers scale a small picture up, or charge the same for any size. */
+export const mostPictureTokens = (pictures: readonly { width: number; height: number }[]): number =>
+  2 * pictureTokens(pictures) + 1_500 * pictures.length;
+
 export const spendOf = (usage: Usage): Spend => ({
   tokens: usage.inputTokens + usage.outputTokens,
   // A turn with no price is held by the token cap alone.

@@ -1,3 +1,4 @@
+import type { Picture } from "../../domain/picture.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { Rubric } from "../../rules/rubric.ts";
 import { roleNote } from "./instructions.ts";
@@ -6,7 +7,7 @@ import { prompt, section } from "./sections.ts";
 export const JUDGE_INSTRUCTIONS = roleNote("judge");
 
 /** What was asked and what was handed in, as the judge reads them. `spec` holds what `context` only outlines. */
-export type Exhibit = { context: string; work: string; spec?: AppSpec };
+export type Exhibit = { context: string; work: string; spec?: AppSpec; pictures?: Picture[] };
 
 export type Piece = Exhibit & { rubric: Rubric };
 

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import type { ModelRouterLanguageModel } from "@mastra/core/llm";
+import type { BlobRef } from "../../domain/blob-ref.ts";
 import { isObject } from "../../domain/json.ts";
+import { PICTURE_TYPE, type Picture } from "../../domain/picture.ts";
 import { DETAIL_HEADING } from "../../domain/prompt.ts";
 import type { ToolDescription } from "../../domain/turn.ts";
 import type { EchoPart, ProviderData, Reply, TurnRequest } from "../types.ts";
@@ -9,6 +11,7 @@ import { type Route, SERVER } from "./route.ts";
 export type CallOptions = Parameters<ModelRouterLanguageModel["doGenerate"]>[0];
 type PromptMessage = CallOptions["prompt"][number];
 type FunctionTool = Extract<NonNullable<CallOptions["tools"]>[number], { type: "function" }>;
+type UserPart = Extract<PromptMessage, { role: "user" }>["content"][number];
 type AssistantPart = Extract<PromptMessage, { role: "assistant" }>["content"][number];
 
 /** Tells a server given by base URL which turn it is answering, for its own logs. */
@@ -18,8 +21,10 @@ const CACHE_BREAKPOINT: ProviderData = { anthropic: { cacheControl: { type: "eph
 
 export type OutputLimit = { tokens: number; field: "usual" | "max_completion_tokens" };
 
-export function callOptions(route: Route, request: TurnRequest, limit: OutputLimit): CallOptions {
-  const prompt = promptOf(request, route.spec);
+export type BytesOf = (blob: BlobRef) => Uint8Array;
+
+export function callOptions(route: Route, request: TurnRequest, limit: OutputLimit, bytesOf: BytesOf): CallOptions {
+  const prompt = promptOf(request, route.spec, bytesOf);
   // Anthropic caches only up to a marked block: the role's opening, what all tasks share, and the conversation so far.
   if (/claude|anthropic/.test(route.spec) && route.provider !== SERVER) {
     for (const message of [prompt[0], prompt.at(-1)]) if (message) message.providerOptions = CACHE_BREAKPOINT;
@@ -54,6 +59,7 @@ function markSharedPart(first: PromptMessage | undefined): void {
   first.content = [
     { type: "text", text: text.slice(0, end), providerOptions: CACHE_BREAKPOINT },
     { type: "text", text: text.slice(end) },
+    ...first.content.slice(1),
   ];
 }
 
@@ -69,13 +75,21 @@ function toolFor(provider: string, { name, description, inputSchema }: ToolDescr
   return { ...tool, inputSchema: shown };
 }
 
-function promptOf({ instructions, messages }: TurnRequest, spec: string): PromptMessage[] {
+const pictureParts = (pictures: readonly Picture[], bytesOf: BytesOf): UserPart[] =>
+  pictures.flatMap(({ name, blob }): UserPart[] => [
+    { type: "text", text: `Picture: ${name}` },
+    { type: "file", mediaType: PICTURE_TYPE, data: bytesOf(blob) },
+  ]);
+
+function promptOf({ instructions, messages }: TurnRequest, spec: string, bytesOf: BytesOf): PromptMessage[] {
   const prompt: PromptMessage[] = [{ role: "system", content: instructions }];
   const echoesFrom = messages.findLastIndex((message) => message.role === "assistant" && message.echo?.afresh);
   let callIds: string[] = [];
+  const fromTools: Picture[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === "user") {
-      prompt.push({ role: "user", content: [{ type: "text", text: message.text }] });
+      const pictures = pictureParts(message.pictures ?? [], bytesOf);
+      prompt.push({ role: "user", content: [{ type: "text", text: message.text }, ...pictures] });
     } else if (message.role === "assistant") {
       const content = assistantParts(
         message,
@@ -93,6 +107,11 @@ function promptOf({ instructions, messages }: TurnRequest, spec: string): Prompt
       const last = prompt.at(-1);
       if (last?.role === "tool") last.content.push(result);
       else prompt.push({ role: "tool", content: [result] });
+      // Chat Completions takes no picture in a tool's result, so they follow the last result as a message.
+      fromTools.push(...(message.pictures ?? []));
+      if (fromTools.length > 0 && messages[index + 1]?.role !== "tool") {
+        prompt.push({ role: "user", content: pictureParts(fromTools.splice(0), bytesOf) });
+      }
     }
   }
   return prompt;

@@ -1,4 +1,9 @@
-import { getProviderConfig, ModelRouterLanguageModel, ModelsDevGateway } from "@mastra/core/llm";
+import {
+  getProviderConfig,
+  ModelRouterLanguageModel,
+  ModelsDevGateway,
+  modelSupportsAttachments,
+} from "@mastra/core/llm";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { priceFor } from "../prices.ts";
@@ -14,6 +19,8 @@ export type Route = {
   /** The setting that holds the key. */
   keyName: string;
   price?: Price;
+  /** Mastra's list of models says that it takes no pictures. */
+  isBlind?: boolean;
 };
 
 export const SERVER = "server";
@@ -75,6 +82,7 @@ function providerRoute(spec: string, settings: Settings): Route {
     url: routed ? gateway.buildUrl(spec) : undefined,
     keyName,
     price: priceFor(settings, spec, { model: name, providerId: provider }),
+    isBlind: modelSupportsAttachments(spec) === false,
   };
 }
 

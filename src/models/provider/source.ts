@@ -1,13 +1,14 @@
+import { picturesIn } from "../../domain/picture.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { estimateTokens, MIN_OUTPUT_TOKENS } from "../../rules/spend.ts";
 import { redactorFor } from "../../store/log/redact.ts";
 import { numberSetting } from "../number-setting.ts";
-import { textOf } from "../turn-text.ts";
+import { inWords, textOf } from "../turn-text.ts";
 import type { Source, SourceAnswer, TurnRequest } from "../types.ts";
 import { pause } from "../wait.ts";
 import { faultOfCall, type ProviderFault, unavailable } from "./faults.ts";
 import { withoutFetchTimeouts } from "./patience.ts";
-import { callOptions, type OutputLimit } from "./request.ts";
+import { type BytesOf, callOptions, type OutputLimit } from "./request.ts";
 import { extraFieldsOfCalls, readResponse } from "./response.ts";
 import { routeFor, SERVER } from "./route.ts";
 
@@ -15,17 +16,21 @@ const RETRIES = 4;
 const LONGEST_WAIT_MS = 90_000;
 const LONGEST_MESSAGE = 600;
 
-export function providerSource(spec: string, settings: Settings, signal: AbortSignal): Source {
+export function providerSource(spec: string, settings: Settings, signal: AbortSignal, bytesOf: BytesOf): Source {
   const route = routeFor(spec, settings);
   const local = route.provider === SERVER;
   const timeoutMs = numberSetting(settings, "WORKERWRIGHT_MODEL_TIMEOUT_MS", 1) ?? (local ? 60 : 20) * 60_000;
   const firstWaitMs = numberSetting(settings, "WORKERWRIGHT_RETRY_DELAY_MS", 0) ?? 1_000;
   const redact = redactorFor(settings);
   let field: OutputLimit["field"] = "usual";
+  let isBlind = route.isBlind ?? false;
 
   async function call(request: TurnRequest, limit: OutputLimit): Promise<SourceAnswer | ProviderFault> {
     const deadline = AbortSignal.timeout(timeoutMs);
-    const options = { ...callOptions(route, request, limit), abortSignal: AbortSignal.any([signal, deadline]) };
+    const options = {
+      ...callOptions(route, request, limit, bytesOf),
+      abortSignal: AbortSignal.any([signal, deadline]),
+    };
     try {
       // Anthropic asks that long replies be streamed. Elsewhere a whole reply is the form that every server gets right.
       const send = route.provider === "anthropic" ? "doStream" : "doGenerate";
@@ -51,20 +56,25 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
     async ask(request, allowance) {
       const limit: OutputLimit = { field, tokens: allowance };
       let afresh = false;
+      let blind = isBlind;
+      const hasPictures = picturesIn(request.messages).length > 0;
       for (let retries = 0; ; ) {
-        const outcome = await call(afresh ? withoutEchoes(request) : request, limit);
+        const shown = blind ? inWords(request) : request;
+        const outcome = await call(afresh ? withoutEchoes(shown) : shown, limit);
         if ("reply" in outcome) {
           // What had to be found out about the model is kept for its later turns.
           field = limit.field;
           if (limit.tokens < allowance) source.maxOutputTokens = limit.tokens;
           if (afresh && outcome.reply.echo) outcome.reply.echo.afresh = true;
-          return outcome;
+          isBlind ||= blind;
+          return { ...outcome, blind };
         }
         const waitMs = outcome.retryAfterMs ?? backOff(outcome, retries);
         if (outcome.cause === "bad_call") return { reply: { cutOff: true }, unseenTokens: limit.tokens };
         if (outcome.cause === "output_field" && limit.field === "usual") limit.field = "max_completion_tokens";
         else if (outcome.cause === "stale_thinking" && !afresh) afresh = true;
         else if (outcome.cause === "output_limit" && limit.tokens >= 2 * MIN_OUTPUT_TOKENS) limit.tokens >>= 1;
+        else if (hasPictures && !blind && mayBePictures(outcome)) blind = true;
         else if (outcome.passing && retries++ < RETRIES && waitMs <= LONGEST_WAIT_MS) await pause(waitMs, signal);
         else throw unavailable(route, { ...outcome, message: redact(outcome.message).slice(0, LONGEST_MESSAGE) });
       }
@@ -72,6 +82,10 @@ export function providerSource(spec: string, settings: Settings, signal: AbortSi
   };
   return source;
 }
+
+/** No server says in a common way that it cannot see. If the turn goes through without its pictures, that was why. */
+const mayBePictures = ({ code, message }: ProviderFault): boolean =>
+  code === "model_request_refused" || /image|multi-?modal|\bvision\b/i.test(message);
 
 /** A hint or an upgrade changes a resumed prompt, which voids every signed thought after it. */
 const withoutEchoes = (request: TurnRequest): TurnRequest => ({

@@ -19,15 +19,31 @@ const answerShape = {
   toolCalls: z.array(z.object({ name: z.string(), input: z.unknown() })).optional(),
 };
 
+const said = {
+  text: z.string(),
+  pictures: z
+    .array(
+      z.object({
+        name: z.string(),
+        blob: z.string(),
+        width: z.number(),
+        height: z.number(),
+        text: z.string().describe("What it shows, for a model that cannot see"),
+        file: z.string().optional(),
+      }),
+    )
+    .optional(),
+};
+
 const turnSchema = z.object({
   key: z.string(),
   role: z.enum(ROLES),
   instructions: z.string(),
   messages: z.array(
     z.union([
-      z.object({ role: z.literal("user"), text: z.string() }),
+      z.object({ role: z.literal("user"), ...said }),
       z.object({ role: z.literal("assistant"), ...answerShape }),
-      z.object({ role: z.literal("tool"), name: z.string(), text: z.string() }),
+      z.object({ role: z.literal("tool"), name: z.string(), ...said }),
     ]),
   ),
   tools: z.array(

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { FactoryError, faultOf } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
+import type { Turn } from "../../domain/turn.ts";
 import type { OperationContext } from "../../operations/define.ts";
 import { cacheRecords } from "../../operations/runs/records.ts";
 import { stopAllPlaygrounds } from "../../operations/sandboxes/registry.ts";
@@ -10,6 +11,7 @@ import { type HumanOptions, openHumanChannel } from "../human/channel.ts";
 import { forModel } from "./advice.ts";
 import { attendRuns } from "./attendant.ts";
 import type { Tool } from "./define-tool.ts";
+import { imagesOf } from "./images.ts";
 import { FACTORY_INSTRUCTIONS } from "./prompts.ts";
 import { keepResults } from "./results.ts";
 import { serveApp } from "./tools/app.ts";
@@ -82,10 +84,10 @@ export function openHost({ settings, app, openUrl }: HostOptions): Host {
       try {
         const tool = tools.find(({ mcp }) => mcp.name === name);
         if (!tool) throw unknownTool(name, tools);
-        const result = results.bound(
-          await Promise.race([tool.call(input, { ...context, signal }), tooSlow(name, signal)]),
-        );
-        return { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result };
+        const whole = await Promise.race([tool.call(input, { ...context, signal }), tooSlow(name, signal)]);
+        const images = app === undefined && name === "turn_next" ? imagesOf(whole.turn as Turn | null) : [];
+        const result = results.bound(whole);
+        return { content: [{ type: "text", text: JSON.stringify(result) }, ...images], structuredContent: result };
       } catch (error) {
         diagnostics(settings).debug({ tool: name, err: error }, "tool failed");
         return errorResult(error);

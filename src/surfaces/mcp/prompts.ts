@@ -16,6 +16,7 @@ const RELAY_LOOP = `You will be the model behind a Workerwright build. The facto
 2. Call turn_next with that runId.
 3. If it gives a turn, read turn.instructions, turn.messages and turn.tools, and act as that role alone. Call turn_answer with the runId, turn.key, your name as agent, and an answer like {"toolCalls": [{"name": "…", "input": {…}}]}.
    - The tools in turn.tools are not tools of this server. They are called only inside an answer, and each input must fit that tool's inputSchema.
+   - A message's pictures come as images after the result, each under its name. Look at them before you answer.
    - Several calls may go in one answer. They run in order.
    - turn_answer only says that the answer was taken. What the calls did, and any refusal, comes in that task's next turn. Mend what it names. Work that is accepted gets no further turn.
    - Do a turn's work only through its tools. Do not read or write the app's files or the run's log in any other way: some scenarios may be hidden from builders on purpose.

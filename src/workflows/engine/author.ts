@@ -7,6 +7,7 @@ import { type AgentTool, agentTool, type Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { JobRef } from "../../domain/jobs.ts";
+import type { Picture } from "../../domain/picture.ts";
 import type { Role } from "../../domain/turn.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
@@ -23,6 +24,7 @@ export type Commission<Value> = {
   role: Role;
   instructions: string;
   prompt: string;
+  pictures?: Picture[];
   submission: Submission;
   /** What the first attempt starts from. */
   draft: Draft;
@@ -108,6 +110,7 @@ async function untilAccepted<Value>(session: Session, commission: Commission<Val
       role,
       instructions: commission.instructions,
       prompt: promptFor(commission, draft, last, journal.run.hints),
+      pictures: commission.pictures,
       tools: gated.tools,
       maxSteps: BUDGETS.authorSteps,
       verdict: last?.outcome ?? "first",

@@ -12,9 +12,16 @@ const LONG_OUTPUT = 25_000;
 
 const part = (title: string, body: string): string => (body ? `===== ${title} =====\n${body}` : "");
 
+function withPictures({ text, pictures = [] }: Exclude<Message, { role: "assistant" }>): string {
+  const files = pictures.map(({ name, file }) => `  ${name}: ${file}`);
+  return files.length > 0
+    ? `${text}\nPictures. Open each file and look at it before you answer:\n${files.join("\n")}`
+    : text;
+}
+
 function messagePart(message: Message): string {
-  if (message.role === "user") return part("MESSAGE", message.text);
-  if (message.role === "tool") return part(`RESULT OF ${message.name}`, message.text || "(empty)");
+  if (message.role === "user") return part("MESSAGE", withPictures(message));
+  if (message.role === "tool") return part(`RESULT OF ${message.name}`, withPictures(message) || "(empty)");
   return part("YOUR EARLIER ANSWER", JSON.stringify({ text: message.text || undefined, toolCalls: message.toolCalls }));
 }
 
