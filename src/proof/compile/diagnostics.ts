@@ -102,7 +102,9 @@ function propertyHint(text: string, { side, assigned }: Surroundings): string | 
   if (type.startsWith("typeof import(")) return "Use a name that the module exports.";
   // A union with a name of its own shows as a second complaint, about one of its members.
   if (text.includes(". Property '")) return undefined;
-  if (assigned.has(property) || OPEN_TYPE.test(type) || type === "typeof globalThis") return undefined;
+  // A stub of a class in parts is an intersection, and yet all of its methods are known.
+  const isOpen = OPEN_TYPE.test(type) && !type.startsWith("DurableObjectStub<");
+  if (assigned.has(property) || isOpen || type === "typeof globalThis") return undefined;
   if (side === "browser" && (DOM_TYPE.test(type) || CONTROL_PROPERTIES.includes(property))) return undefined;
   return "Correct the name. If the code is right as it is, put // @ts-ignore on the line above.";
 }

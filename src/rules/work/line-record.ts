@@ -21,9 +21,12 @@ const fingerprint = (line: string): string => hash("sha256", line.replace(/\s/g,
 /** Outlasts a formatter, which wraps lines anew and has its own taste in quotes, commas and semicolons. */
 const wholeFingerprint = (lines: string[]): string => fingerprint(lines.join("").replace(/["',;]/g, ""));
 
-/** The lines that hold anything, of every text file but the spec's JSON, which is read back whoever wrote it. */
+/** The spec's JSON and the record of deploys are read back, whoever wrote them. */
+const IS_DATA = /^(spec\/.*|deployments)\.json$/;
+
+/** The lines that hold anything, of every text file that is not such data. */
 export function linesOf(files: Record<string, Uint8Array>): LinesByFile {
-  const texts = Object.entries(files).filter(([path, bytes]) => !/^spec\/.*\.json$/.test(path) && !bytes.includes(0));
+  const texts = Object.entries(files).filter(([path, bytes]) => !IS_DATA.test(path) && !bytes.includes(0));
   const decoder = new TextDecoder();
   return Object.fromEntries(
     texts.map(([path, bytes]) => [
