@@ -115,7 +115,7 @@ test("every refusal has an exit: a wrong scenario, a missing column, a bug in an
 test("two tasks that each mend the same file, side by side, both keep their change", async () => {
   const reopen = call("report_blocker", { kind: "bug_elsewhere", reason: "A bug.", target: "src/messages.js" });
   const trims = (source: string) => source.replace("if (!body.text)", "if (!body.text?.trim())");
-  const limits = (source: string) => source.replace("id DESC", "id DESC LIMIT 100");
+  const sorts = (source: string) => source.replace("id DESC", "id DESC, text");
   const tasks = wallPlan.tasks.map((task) => (task.id === "page" ? { ...task, dependsOn: ["store"] } : task));
   const shop = await openWorkshop(
     scriptedTeam({
@@ -124,12 +124,12 @@ test("two tasks that each mend the same file, side by side, both keep their chan
       "count.fix-1/1/1": handIn({ "src/messages.js": trims(messages) }),
       "count/2/1": handIn(wallFiles.count),
       "page/1/1": reopen,
-      "page.fix-1/1/1": handIn({ "src/messages.js": limits(messages) }),
+      "page.fix-1/1/1": handIn({ "src/messages.js": sorts(messages) }),
       "page/2/1": handIn(wallFiles.page),
     }),
   );
   expect(endOf(await shop.build())).toBe("ready");
-  expect(shop.read("src/messages.js")).toBe(limits(trims(messages)));
+  expect(shop.read("src/messages.js")).toBe(sorts(trims(messages)));
 });
 
 test("a task that goes in circles parks and blocks its dependents, its sibling finishes, and a hint frees it", async () => {
