@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { z } from "zod";
-import type { Finding } from "../src/domain/finding.ts";
+import { describeFindings, type Finding } from "../src/domain/finding.ts";
 import { packagePath } from "../src/domain/package-root.ts";
 import { openProver } from "../src/proof/prover.ts";
 import { readAppSpec } from "../src/store/app/spec.ts";
-import { readFolder, syncFolder } from "../src/store/files/trees.ts";
+import { syncFolder } from "../src/store/files/trees.ts";
+import { corpusFiles } from "./corpus.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const LEAST_SHARE = 0.9;
@@ -26,8 +27,6 @@ const { values, positionals } = parseArgs({
     repeat: { type: "string", default: "10" },
     /** Only the bugs whose id matches. */
     only: { type: "string", default: "" },
-    /** A folder that holds the apps already, to save replaying their builds. */
-    apps: { type: "string" },
   },
 });
 
@@ -40,6 +39,11 @@ function withEdits(files: Record<string, Uint8Array>, edits: readonly Edit[]): R
     edited[edit.file] = Buffer.from(parts.join(edit.new));
   }
   return edited;
+}
+
+function bugsFor(app: string): z.infer<typeof bugsSchema>["bugs"] {
+  const file = packagePath("evals", "planted", `${app}.json`);
+  return existsSync(file) ? bugsSchema.parse(JSON.parse(readFileSync(file, "utf8"))).bugs : [];
 }
 
 const workspace = openWorkspace();
@@ -55,26 +59,28 @@ function verify(files: Record<string, Uint8Array>): Promise<Finding[]> {
 }
 
 async function measure(app: string): Promise<void> {
-  if (!values.apps) await workspace.run(["demo", app]);
-  const files = readFolder(join(values.apps ?? workspace.settings.out, app));
-  const { bugs } = bugsSchema.parse(JSON.parse(readFileSync(packagePath("evals", "planted", `${app}.json`), "utf8")));
-  for (const { id, edits } of bugs.filter((bug) => new RegExp(values.only).test(bug.id))) {
+  const files = corpusFiles(app);
+  for (const { id, edits } of bugsFor(app).filter((bug) => new RegExp(values.only).test(bug.id))) {
     const findings = await verify(withEdits(files, edits));
     tally.planted += 1;
     if (findings.length === 0) tally.missed.push(`${app}/${id}`);
-    const by = [...new Set(findings.map(({ code, scenario }) => [code, scenario].filter(Boolean).join(" in ")))];
+    const by = [
+      ...new Set(findings.map(({ code, probe, scenario }) => probe ?? [code, scenario].filter(Boolean).join(" in "))),
+    ];
     console.log(`${app}/${id}: ${by.length > 0 ? `caught by ${by.slice(0, 3).join(", ")}` : "MISSED"}`);
   }
   for (let round = 1; round <= Number(values.repeat); round += 1) {
     const findings = await verify(files);
     tally.unbroken += 1;
     if (findings.length > 0) tally.falseAlarms += 1;
-    console.log(`${app} unbroken, ${round}: ${findings.length > 0 ? `REFUSED: ${findings[0]?.message}` : "passed"}`);
+    console.log(
+      `${app} unbroken, ${round}: ${findings.length > 0 ? `REFUSED: ${describeFindings(findings)}` : "passed"}`,
+    );
   }
 }
 
 try {
-  const all = readdirSync(packagePath("evals", "planted")).map((file) => file.replace(/\.json$/, ""));
+  const all = readdirSync(packagePath("test", "corpus"));
   for (const app of positionals.length > 0 ? positionals : all) await measure(app);
 } finally {
   await prover.close();
