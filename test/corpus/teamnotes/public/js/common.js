@@ -1,0 +1,149 @@
+// API calls, login redirect, header, team switcher and messages.
+export const byId = (id) => document.getElementById(id);
+
+/** Makes an element. String children become text, never HTML. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/** Gives the answer's JSON, or throws a readable Error that also carries status and data. */
+export async function api(method, path, body) {
+  const payload = body ? { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) } : {};
+  const response = await fetch(`/api${path}`, { method, ...payload }).catch(() => {
+    throw new Error("Could not reach the server. Try again.");
+  });
+  if (response.status === 204) return null;
+  const data = await response.json().catch(() => null);
+  if (response.ok && data) return data;
+  throw Object.assign(new Error(data?.error ?? "Something went wrong. Try again."), { status: response.status, data });
+}
+
+export const showError = (...parts) => showMessage(byId("error"), parts);
+export const showStatus = (text) => showMessage(byId("status"), [text]);
+
+function showMessage(element, parts) {
+  element.replaceChildren(...parts);
+  element.scrollIntoView({ block: "nearest" });
+}
+
+export function clearMessages() {
+  byId("error").replaceChildren();
+  byId("status").replaceChildren();
+}
+
+export function setHeading(text) {
+  document.querySelector("h1").textContent = text;
+  document.title = `${text} · TeamNotes`;
+}
+
+export function lastChange({ updatedBy, updatedAt }) {
+  const time = new Date(updatedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return `Last changed by ${updatedBy.email} on ${time}`;
+}
+
+export function loginUrl() {
+  return location.pathname === "/" ? "/login" : `/login?next=${encodeURIComponent(location.pathname)}`;
+}
+
+function reportFailure(error) {
+  if (error.status === 401) location.replace(loginUrl());
+  else showError(error.message);
+}
+
+/** Runs a button's action: disables it meanwhile, reports failure, and never leaves focus nowhere. */
+async function run(button, action) {
+  clearMessages();
+  button.disabled = true;
+  try {
+    await action();
+  } catch (error) {
+    reportFailure(error);
+  }
+  button.disabled = false;
+  if (document.activeElement === document.body) {
+    (button.isConnected ? button : document.querySelector("h1")).focus({ preventScroll: true });
+  }
+}
+
+export function actionButton(label, attributes, action) {
+  const button = el("button", { type: "button", ...attributes }, label);
+  button.addEventListener("click", () => run(button, action));
+  return button;
+}
+
+/** A form that has no submit button at the moment does not submit. */
+export function onSubmit(form, action) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const button = form.querySelector("[type=submit]");
+    if (button && !button.disabled) run(button, action);
+  });
+}
+
+/** Starts a logged-in page: checks the session, draws the header, then reveals what load(user) prepared. */
+export async function startPage(load) {
+  window.addEventListener("pageshow", (event) => {
+    if (event.persisted) api("GET", "/me").catch(reportFailure); // "Back" after logging out.
+  });
+  try {
+    const { user } = await api("GET", "/me");
+    showAccount(user);
+    await load(user);
+    byId("content").hidden = false;
+  } catch (error) {
+    if (error.status === 404) showNotFound();
+    else reportFailure(error);
+  }
+  byId("loading").remove();
+}
+
+/** "/teams/<id>": the current team's page, and also its address in the API. */
+export function teamPath() {
+  return `/teams/${location.pathname.split("/")[2]}`;
+}
+
+/** Starts a page of one team, under the given tab. Calls load(team, user). */
+export function startTeamPage(tab, load) {
+  return startPage(async (user) => {
+    const [{ team }, { teams }] = await Promise.all([api("GET", teamPath()), api("GET", "/teams")]);
+    await load(team, user);
+    showTeamBar(team, teams, tab);
+  });
+}
+
+function showAccount(user) {
+  const logOutButton = actionButton("Log out", { class: "secondary small" }, logOut);
+  const email = el("span", { class: "muted" }, user.email);
+  const account = el("div", { class: "account" }, el("a", { href: "/" }, "Teams"), email, logOutButton);
+  document.querySelector("header").append(account);
+}
+
+async function logOut() {
+  await api("POST", "/logout").catch((error) => {
+    if (error.status !== 401) throw error;
+  });
+  location.replace("/login");
+}
+
+function showTeamBar(current, teams, tab) {
+  const teamLinks = teams.map(({ id, name }) => navLink(name, `/teams/${id}`, id === current.id));
+  const tabs = Object.entries({ Notes: teamPath(), Members: `${teamPath()}/members` });
+  const tabLinks = tabs.map(([name, href]) => navLink(name, href, name === tab));
+  document.querySelector("main").prepend(
+    el("div", { class: "team-bar" },
+      el("nav", { class: "switcher", "aria-label": "Switch team" }, ...teamLinks),
+      el("nav", { class: "tabs", "aria-label": "This team" }, ...tabLinks)),
+  );
+}
+
+function navLink(name, href, isCurrent) {
+  return el("a", isCurrent ? { href, "aria-current": "true" } : { href }, name);
+}
+
+function showNotFound() {
+  setHeading("Not found");
+  byId("content").replaceWith(el("p", { class: "muted" }, "There is nothing at this address."));
+}
