@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { lookChangeRows } from "./look-change.ts";
 import { demoRows, logRows, manyScenarioRows, type Row, slowReplayRows, startUpRows } from "./rows.ts";
 import { inWorkspace } from "./workspace.ts";
 
@@ -7,7 +8,7 @@ const { values } = parseArgs({ options: { json: { type: "boolean" } } });
 const rows = await inWorkspace(async (workspace) => {
   const measured: Row[] = [];
   // In turn, so that no row competes with another for the machine. The log's rows come last: they add runs.
-  for (const measure of [demoRows, slowReplayRows, startUpRows, manyScenarioRows, logRows]) {
+  for (const measure of [demoRows, slowReplayRows, startUpRows, manyScenarioRows, lookChangeRows, logRows]) {
     console.error(`Measuring ${measure.name}…`);
     measured.push(...(await measure(workspace)));
   }

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { blueprintSchema } from "../domain/blueprint.ts";
+import { sortingSchema } from "../domain/change.ts";
 import { planSchema, untestableSchema } from "../domain/plan.ts";
 import { sourceFileSchema } from "../domain/suite.ts";
+import { spellOutAdditions } from "../rules/change/plan-part.ts";
 import { reviewSchema } from "../rules/review.ts";
 import { editsSchema, spellOutEdits } from "../rules/suite/sources.ts";
 import { BLUEPRINT_KEYS, PLAN_KEYS, REVIEW_KEYS, SUITE_KEYS } from "../rules/work/draft.ts";
@@ -26,6 +28,14 @@ export const harmlessSchema = z.array(z.strictObject({ id: z.string(), reason: z
 
 export const SUBMISSIONS = {
   plan: { name: "submit_plan", description: "Hand in the plan.", schema: planSchema, keys: PLAN_KEYS },
+  planChange: {
+    name: "submit_plan",
+    description: "Hand in what changes in the plan. Assumptions and setAside are added to.",
+    schema: planSchema,
+    keys: PLAN_KEYS,
+    spellOut: spellOutAdditions,
+  },
+  sorting: { name: "submit_sorting", description: "Hand in the sorting.", schema: sortingSchema, keys: {} },
   blueprint: {
     name: "submit_blueprint",
     description: "Hand in the blueprint.",

@@ -44,7 +44,10 @@ export function submitTool({ name, description, schema, keys, spellOut }: Submis
     description: `${description} Each call adds to your draft: an item replaces the one with the same id or name, and any other field is replaced whole. So after findings, send only what changes.`,
     input: z.strictObject({
       ...fields,
-      remove: z.array(z.string()).optional().describe(`Items to take out of the draft, like "${list}:<${key}>"`),
+      remove: z
+        .array(z.string())
+        .optional()
+        .describe(list ? `Items to take out of the draft, like "${list}:<${key}>"` : "Unused"),
       more: z.boolean().optional().describe("true: another part follows, so do not run the gates yet"),
     }),
     async run({ more, ...part }) {

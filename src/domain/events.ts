@@ -1,5 +1,6 @@
 import type { BlobRef } from "./blob-ref.ts";
 import type { Blueprint } from "./blueprint.ts";
+import type { ChangeEvent } from "./change.ts";
 import type { DeployEnv, DeployEvent } from "./deploy.ts";
 import type { Fault } from "./errors.ts";
 import type { Finding } from "./finding.ts";
@@ -69,6 +70,7 @@ type Place = { task: string; attempt: number };
 
 export type EventBody =
   | DeployEvent
+  | ChangeEvent
   | {
       type: "run.started";
       format: number;
@@ -100,6 +102,8 @@ export type EventBody =
       estimate?: Estimate;
       /** The owner's files that came with the request, by their paths in the app. */
       files?: Tree;
+      /** The owner's vision file, where the run may bring it up to date, and the text that it held. */
+      ownersFile?: { path: string; text: BlobRef };
     }
   | {
       type: "folder.read";

@@ -7,6 +7,8 @@ export const FEATURES = {
   named_defects: "Named defects. The judge and the reviewer were not asked for them, so none was mended or listed.",
   probe_starts:
     "Starts for probes. The tester was not asked for a scenario where a probe had none, and none that did not run blocked the release.",
+  sorted_changes:
+    "The sorting of changes. A change to an app went through every stage, on the whole app, and reused no proof.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

@@ -1,6 +1,17 @@
 /** What a piece of work is: a stage's artifact, a task of the plan, or a job that code made beside them. */
 export type JobKind =
-  "plan" | "blueprint" | "suite" | "task" | "ruling" | "fix" | "mend" | "repair" | "starts" | "sabotage" | "review";
+  | "sort"
+  | "plan"
+  | "blueprint"
+  | "suite"
+  | "task"
+  | "ruling"
+  | "fix"
+  | "mend"
+  | "repair"
+  | "starts"
+  | "sabotage"
+  | "review";
 
 /** `owner` is the job in whose turn its results apply: itself, or the one that caused it. */
 export type JobRef = { id: string; kind: JobKind; owner: string };
@@ -16,6 +27,7 @@ const causedBy = (kind: JobKind, cause: JobRef, attempt: number): JobRef => ({
 
 /** Every job is named here. Recordings find their turns by these ids, so they never change. */
 export const jobs = {
+  sort: { id: "plan.sort", kind: "sort", owner: "plan" } satisfies JobRef,
   plan: own("plan", "plan"),
   blueprint: own("blueprint", "blueprint"),
   suite: own("suite", "scenarios"),

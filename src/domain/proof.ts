@@ -57,6 +57,9 @@ export type Rehearsal = {
   gaps?: string[];
 };
 
+/** The ids of the results that an earlier run reached, on the very same code, scenario, seed and factory. */
+export type Reused = { scenarios: string[]; probes: string[] };
+
 export type Proof = {
   /** Every reason to refuse the work. Empty means that it passed. */
   findings: Finding[];
@@ -67,6 +70,7 @@ export type Proof = {
   /** What a local run cannot prove, such as CPU limits and KV's delay. They block nothing. */
   notes: string[];
   rehearsal?: Rehearsal;
+  reused?: Reused;
 };
 
 export const REVIEW_AREAS = ["access", "data_safety", "errors", "secrets", "deployability"] as const;

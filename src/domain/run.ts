@@ -40,6 +40,10 @@ export type Run = {
   /** The `seq` of the last refill. Budgets count only what came after it. */
   refilledAt: number;
   vision?: EventOf<"vision.read">;
+  /** The request behind a `change`. A `build` has none. */
+  asked?: EventOf<"change.asked">;
+  /** Absent on a first build, and on a change from before changes were sorted. */
+  sorted?: EventOf<"change.sorted">;
   folder?: EventOf<"folder.read">;
   /** The migrations that the app had before this run. */
   earlierMigrations: string[];
@@ -164,6 +168,14 @@ const handlers: { [Type in RunEvent["type"]]?: (run: Run, event: EventOf<Type>) 
   },
   "vision.read"(run, event) {
     run.vision = event;
+  },
+  "change.asked"(run, event) {
+    run.asked = event;
+  },
+  "change.sorted"(run, event) {
+    const { vision, digest, served } = event;
+    run.sorted = event;
+    run.vision &&= { ...run.vision, vision, digest, files: { ...run.vision.files, ...served } };
   },
   "folder.read"(run, event) {
     if (!run.folder) run.earlierMigrations = Object.keys(event.base).filter((path) => path.startsWith("migrations/"));

@@ -42,4 +42,9 @@ export type Vision = {
   setAside?: Aside[];
   /** The highest sentence number ever given out, so that a removed sentence's id is never used again. */
   lastSentence: number;
+  /** The ids of the sentences that `change` put in, and the texts of those that it took out. */
+  requested?: string[];
+  withdrawn?: string[];
+  /** Only while the owner's file lacks a change: the text from which that file and this vision both descend. */
+  sharedText?: string;
 };

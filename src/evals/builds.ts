@@ -7,10 +7,14 @@ import { type Settings, withModel } from "../domain/settings.ts";
 import { describeSource } from "../models/spec.ts";
 import { appNameFor } from "../rules/vision/app-name.ts";
 import { namesIn } from "../store/files/disk.ts";
+import { startChange } from "../workflows/change/start.ts";
+import { undoChange } from "../workflows/change/undo.ts";
 import { startBuild } from "../workflows/engine/start.ts";
 import type { BuildResult } from "./result.ts";
+import { type SampleChange, sampleChanges } from "./sample-changes.ts";
 
-export type BuildOrder = { vision: string; model: string };
+/** With `change`, the vision only names the order: it is a request to an app that an earlier order built. */
+export type BuildOrder = { vision: string; model: string; change?: SampleChange | undefined };
 
 export type BuildOptions = {
   maxCostUsd?: number | undefined;
@@ -18,14 +22,19 @@ export type BuildOptions = {
   onRun?: ((journal: Journal) => void) | undefined;
 };
 
-/** Each recording under `root` that has a vision of its name, with `NAME` before `NAME-v2`. */
+/** Each recording under `root` that has a vision or a request of its name, with `NAME` before `NAME-v2` and its changes. */
 export function recordedBuilds(root = packagePath()): BuildOrder[] {
   const recordings = join(root, "evals", "recordings");
+  const changes = sampleChanges(root);
   return namesIn(recordings)
     .flatMap((file) => /^(.+)\.jsonl$/.exec(file)?.[1] ?? [])
     .sort(new Intl.Collator("en", { numeric: true }).compare)
-    .map((name) => ({ vision: `vision-docs/${name}.md`, model: `replay:${join(recordings, `${name}.jsonl`)}` }))
-    .filter(({ vision }) => existsSync(join(root, vision)));
+    .map((name) => ({
+      vision: `vision-docs/${name}.md`,
+      model: `replay:${join(recordings, `${name}.jsonl`)}`,
+      ...(changes.has(name) && { change: changes.get(name) }),
+    }))
+    .filter(({ vision, change }) => change || existsSync(join(root, vision)));
 }
 
 /** Builds each vision in turn, in `settings.out`. `NAME-v2` changes the app that `NAME` built. */
@@ -37,7 +46,10 @@ export async function measureBuilds(
 ): Promise<BuildResult[]> {
   const results: BuildResult[] = [];
   for (const order of orders) {
-    results.push(await measureBuild(withModel(settings, order.model), order, options, signal));
+    const result = await measureBuild(withModel(settings, order.model), order, options, signal);
+    // Each request is to the app as it was first built, so one build serves them all.
+    if (order.change && result.status === "ready") await undoChange(settings, join(settings.out, order.change.over));
+    results.push(result);
     signal.throwIfAborted();
   }
   return results;
@@ -45,19 +57,22 @@ export async function measureBuilds(
 
 async function measureBuild(
   settings: Settings,
-  { vision, model }: BuildOrder,
+  { vision, model, change }: BuildOrder,
   { onRun, ...caps }: BuildOptions,
   signal: AbortSignal,
 ): Promise<BuildResult> {
   const { name } = parse(vision);
-  const app = appNameFor(`${name.replace(/-v\d+$/, "")}.md`);
+  const app = change?.over ?? appNameFor(`${name.replace(/-v\d+$/, "")}.md`);
   const about = { name, source: describeSource(model) };
   // Loaded here, so that --quick starts no Workers runtime.
   const { driveRun } = await import("../workflows/engine/drive.ts");
   const began = performance.now();
   let journal: Journal;
   try {
-    journal = startBuild(settings, { vision, specs: [], name: app, planOnly: false, browser: true, ...caps });
+    const request = { planOnly: false, browser: true, ...caps };
+    journal = change
+      ? startChange(settings, { ...request, ...change, app })
+      : startBuild(settings, { ...request, vision, specs: [], name: app });
   } catch (error) {
     if (!(error instanceof FactoryError)) throw error;
     const nothing = { attempts: 0, turns: 0, tokens: 0, costUsd: null, seconds: 0 };

@@ -26,7 +26,7 @@ export type ExemplarScores = z.output<typeof exemplarScoresSchema>;
 const headerSchema = z.object({
   format: z.literal([1, RECORDING_FORMAT]),
   seed: z.string(),
-  /** Empty for a run that read no vision. */
+  /** Empty for a run that read no vision. For a `change`, it covers the request too. */
   visionDigest: z.string(),
   sentenceFormat: z.literal([1, SENTENCE_FORMAT]).default(1),
   /** Who answered, by role. */
@@ -69,7 +69,7 @@ export function readRecordedTurns(file: string): Map<string, RecordedTurn> {
   return turns;
 }
 
-/** Refuses, before a run starts, a recording that is damaged or was made from another vision. */
+/** Refuses, before a run starts, a recording that is damaged or was made from another vision or request. */
 export function assertRecordingFits(file: string, visionDigest: string): void {
   readRecordedTurns(file);
   if (readRecordingHeader(file).visionDigest === visionDigest) return;
@@ -94,7 +94,7 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
   const header: RecordingHeader = {
     format: RECORDING_FORMAT,
     seed: record.run.started.seed,
-    visionDigest: record.run.vision?.digest ?? "",
+    visionDigest: record.run.asked?.digest ?? record.run.vision?.digest ?? "",
     sentenceFormat: (record.run.vision && record.json<Vision>(record.run.vision.vision).sentenceFormat) ?? 1,
     models,
     features: record.run.started.features ?? [],

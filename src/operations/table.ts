@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { appOperations } from "./apps/operations.ts";
+import { changeOperations } from "./changes/operations.ts";
 import { callOperation, type Operation, type OperationContext } from "./define.ts";
 import { demoOperations } from "./demo/operations.ts";
 import { deployOperations } from "./deploy/operations.ts";
@@ -18,6 +19,7 @@ import { sandboxStateOperations } from "./sandboxes/state-operations.ts";
 /** Everything that the factory can be asked to do. Handlers load what is heavy only when they are called. */
 export const operations = {
   ...steeringOperations,
+  ...changeOperations,
   ...readingOperations,
   ...cleanOperations,
   ...relayOperations,

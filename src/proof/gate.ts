@@ -9,11 +9,13 @@ import { productionNotes } from "../rules/storage-notes.ts";
 import { readFolder } from "../store/files/trees.ts";
 import { type Costly, runProbes } from "./probes/probes.ts";
 import { transcriptsOf } from "./probes/starts.ts";
-import { type Transcript, transcribe } from "./probes/transcript.ts";
+import type { Transcript } from "./probes/transcript.ts";
 import { runOnFilledTables } from "./rehearsal/filled-tables.ts";
 import { migrationsOf } from "./rehearsal/migrations.ts";
 import { rehearse } from "./rehearsal/rehearsal.ts";
 import { scenarioFinding, startFinding } from "./report.ts";
+import { playOrRecall } from "./reuse/play.ts";
+import { Reuse } from "./reuse/reuse.ts";
 import { runScenario } from "./scenario/runner.ts";
 import { testSecrets } from "./scenario/secrets.ts";
 import { staticChecks } from "./static-checks.ts";
@@ -47,7 +49,7 @@ export async function check(tools: ProofTools, subject: Subject, scope: CheckSco
     findings.length === 0 && (await checking).length === 0 ? "last" : "never";
   const [statics, proof] = await allEnded([
     checking,
-    exercise(tools, subject, scope, { costly, previous: scope.previous }),
+    exercise(tools, subject, scope, { costly, previous: scope.previous, screenshotDir: scope.screenshotDir }),
   ]);
   return { ...proof, findings: [...statics, ...proof.findings] };
 }
@@ -83,6 +85,24 @@ export async function verify(tools: ProofTools, subject: Subject, options: Relea
   };
 }
 
+const reuseFor = ({ remembering, browser }: ProofTools, subject: Subject): Reuse | undefined =>
+  remembering && new Reuse(remembering, subject, browser !== undefined);
+
+export async function play(
+  tools: ProofTools,
+  subject: Subject,
+  scenarios: readonly Scenario[],
+  screenshotDir?: string,
+): Promise<ScenarioResult[]> {
+  if (scenarios.length === 0) return [];
+  const app = await tools.sandbox.load(subject.dir).catch(startFinding);
+  if ("code" in app) return neverStarted(app, scenarios).scenarios;
+  const underTest = { ...tools, app, blueprint: subject.spec.blueprint, seed: subject.seed };
+  const options = { screenshotDir, reuse: reuseFor(tools, subject) };
+  const played = await closing(app, () => allEnded(scenarios.map((each) => playOrRecall(underTest, each, options))));
+  return played.map(({ result }) => result);
+}
+
 /** All that needs the app to run. */
 async function exercise(
   tools: ProofTools,
@@ -107,17 +127,13 @@ async function exercise(
       queue: tools.queue,
     };
     const transcripts = new Map<string, Transcript>();
+    const reuse = reuseFor(tools, subject);
     const run = async (scenario: Scenario, earlier?: LoadedApp): Promise<ScenarioResult> => {
-      return underTest.queue(() =>
-        runScenario(scenario, {
-          ...underTest,
-          screenshotDir,
-          previous: earlier,
-          inspect: async (playback) => {
-            if (!earlier) transcripts.set(scenario.id, await transcribe(scenario, playback));
-          },
-        }),
-      );
+      if (earlier)
+        return underTest.queue(() => runScenario(scenario, { ...underTest, screenshotDir, previous: earlier }));
+      const { result, transcript } = await playOrRecall(underTest, scenario, { screenshotDir, reuse });
+      if (transcript) transcripts.set(scenario.id, transcript);
+      return result;
     };
     // A migration of the earlier version can no longer be changed.
     const settled = previous ? migrationsOf(readFolder(previous.dir)) : {};
@@ -145,13 +161,14 @@ async function exercise(
     const played = outcomes.map((outcome) => ({ ...outcome, transcript: transcripts.get(outcome.scenario.id) }));
     const starts = await transcriptsOf(underTest, played, routes);
     const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: starts, routes };
-    const probed = await runProbes(underTest, context, await costly(findings));
+    const probed = await runProbes(underTest, context, await costly(findings), reuse);
     return {
       ...probed,
       findings: [...findings, ...probed.findings],
       scenarios: outcomes.map(({ result }) => result),
       notes: [...filled.notes, ...(rehearsed?.notes ?? [])],
       ...(rehearsed && { rehearsal: rehearsed.rehearsal }),
+      ...(reuse && tools.remembering?.reuses() && { reused: reuse.reused }),
     };
   });
 }

@@ -4,10 +4,10 @@ import { assertRoomIn } from "../store/files/disk.ts";
 import { readFolder } from "../store/files/trees.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
 import { createBrowserPool } from "./browser/pool.ts";
-import { boots, check, verify } from "./gate.ts";
+import { boots, check, play, verify } from "./gate.ts";
 import { sabotage } from "./sabotage/sabotage.ts";
 import { findVacuous } from "./scenario/vacuity.ts";
-import { contentKey, createQueue, type ProofTools } from "./tools.ts";
+import { contentKey, createQueue, type ProofTools, type Remembering } from "./tools.ts";
 import { openTrial } from "./trial.ts";
 import type { Prover, Subject } from "./types.ts";
 
@@ -18,6 +18,7 @@ export type ProverOptions = {
   onCommand?: CommandListener;
   /** When it aborts, calls in progress reject with its reason. */
   signal?: AbortSignal;
+  remembering?: Remembering | undefined;
 };
 
 /** Enough for the last check of every task that runs at one time. */
@@ -26,7 +27,7 @@ const REMEMBERED_PROOFS = 32;
 const keyOf = ({ dir, spec, seed }: Subject, what: unknown): string =>
   contentKey(readFolder(dir), spec.plan, spec.blueprint, spec.scenarios, spec.vision.sentences, seed, what);
 
-export function openProver({ env, browser, onCommand, signal }: ProverOptions): Prover {
+export function openProver({ env, browser, onCommand, signal, remembering }: ProverOptions): Prover {
   const closed = new AbortController();
   const stopped = AbortSignal.any([closed.signal, ...(signal ? [signal] : [])]);
   const tools: ProofTools = {
@@ -35,6 +36,9 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
     onCommand,
     queue: createQueue(stopped),
   };
+  // A first build's checks are of an unfinished app, so only its release is worth keeping.
+  const withMemory = (always = false): ProofTools =>
+    always || remembering?.reuses() ? { ...tools, remembering } : tools;
   const proofs = new Map<string, Proof>();
 
   function remember(key: string, proof: Proof): Proof {
@@ -63,10 +67,16 @@ export function openProver({ env, browser, onCommand, signal }: ProverOptions): 
     check: (subject, scope) =>
       untilStopped(async () => {
         const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes, scope.previous?.dir]);
-        return proofs.get(key) ?? remember(key, await check(tools, subject, scope));
+        return proofs.get(key) ?? remember(key, await check(withMemory(), subject, scope));
       }),
     verify: (subject, options = {}) =>
-      untilStopped(async () => remember(keyOf(subject, "verify"), await verify(tools, subject, options))),
+      untilStopped(async () => {
+        const proof = await verify(withMemory(true), subject, options);
+        remembering?.memory.settle(subject.seed);
+        return remember(keyOf(subject, "verify"), proof);
+      }),
+    play: (subject, scenarios, screenshotDir) =>
+      untilStopped(() => play(withMemory(), subject, scenarios, screenshotDir)),
     sabotage: (subject, only) =>
       untilStopped(() => sabotage(tools, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
     trial: (subject) => untilStopped(() => openTrial(tools, subject)),

@@ -6,7 +6,11 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { LoadedApp, Sandbox } from "../cloudflare/sandbox/types.ts";
 import type { Blueprint } from "../domain/blueprint.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
+import type { ProofMemory } from "../store/proofs/memory.ts";
 import type { BrowserPool } from "./browser/pool.ts";
+
+/** `run` names who fills the memory. Unless it `reuses`, it only fills it, for a later change. */
+export type Remembering = { memory: ProofMemory; run: string; reuses(): boolean };
 
 /** What all proofs of one prover share. */
 export type ProofTools = {
@@ -14,6 +18,8 @@ export type ProofTools = {
   /** Absent when the user waived the browser. */
   browser?: BrowserPool;
   onCommand?: CommandListener;
+  /** Absent where everything is run, and nothing kept. */
+  remembering?: Remembering | undefined;
   /** Runs work that opens a world, when there is room. The work must not queue more. */
   queue<Result>(work: () => Promise<Result>): Promise<Result>;
 };

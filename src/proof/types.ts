@@ -1,6 +1,6 @@
 import type { Blueprint } from "../domain/blueprint.ts";
 import type { Finding } from "../domain/finding.ts";
-import type { Proof, SabotageResult } from "../domain/proof.ts";
+import type { Proof, SabotageResult, ScenarioResult } from "../domain/proof.ts";
 import type { Scenario } from "../domain/scenario.ts";
 import type { AppSpec } from "../domain/spec.ts";
 
@@ -22,6 +22,7 @@ export type CheckScope = {
   routes: string[];
   /** Given when this work answers for the upgrade: it holds a migration, or an upgrade scenario is due. */
   previous?: EarlierVersion;
+  screenshotDir?: string;
 };
 
 export type ReleaseOptions = {
@@ -50,6 +51,8 @@ export interface Prover {
   check(subject: Subject, scope: CheckScope): Promise<Proof>;
   /** The release gate without a model or sabotage: static checks, all scenarios, probes, rehearsal, dry run. */
   verify(subject: Subject, options?: ReleaseOptions): Promise<Proof>;
+  /** Runs these scenarios alone, and gives their results in order. */
+  play(subject: Subject, scenarios: readonly Scenario[], screenshotDir?: string): Promise<ScenarioResult[]>;
   /** `only` limits it to the breaks with these ids. */
   sabotage(subject: Subject, only?: readonly string[]): Promise<SabotageResult[]>;
   trial(subject: Subject): Promise<Trial>;

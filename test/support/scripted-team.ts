@@ -7,6 +7,7 @@ import type { Journal, RunRecord } from "../../src/domain/journal.ts";
 import { REVIEW_AREAS } from "../../src/domain/proof.ts";
 import { openJournal, readRun } from "../../src/store/runs/runs.ts";
 import { loadSettings } from "../../src/store/settings/settings.ts";
+import { type ChangeRequest, startChange } from "../../src/workflows/change/start.ts";
 import { driveRun } from "../../src/workflows/engine/drive.ts";
 import { type BuildRequest, startBuild } from "../../src/workflows/engine/start.ts";
 import { reopenRun, type Steering } from "../../src/workflows/engine/steer.ts";
@@ -16,6 +17,15 @@ import { WALL_VISION, wallBlueprint, wallFiles, wallPlan, wallScenarios } from "
 
 export const writes = (files: Record<string, string>) =>
   Object.entries(files).map(([path, content]) => ({ name: "write_file", input: { path, content } }));
+
+/** Makes each edit, as [path, old, new], checks and claims, all in one answer. */
+export const handInEdits = (...edits: [string, string, string][]): ScriptedAnswer => ({
+  toolCalls: [
+    ...edits.map(([path, old, replacement]) => ({ name: "edit_file", input: { path, old, new: replacement } })),
+    { name: "check", input: {} },
+    { name: "finish", input: { receipts: ["check"] } },
+  ],
+});
 
 /** Writes the files, checks and claims, all in one answer. */
 export const handIn = (files: Record<string, string>): ScriptedAnswer => ({
@@ -40,6 +50,7 @@ export const reviewOf = (failing?: string, requirements: string[] = []) =>
 export type Lines = Record<string, ScriptedAnswer | Script>;
 
 const USUAL: Lines = {
+  "plan.sort/1/1": call("submit_sorting", { path: "feature", summary: "Build the edited vision" }),
   "plan/1/1": call("submit_plan", wallPlan),
   "blueprint/1/1": call("submit_blueprint", wallBlueprint),
   "scenarios/1/1": call("submit_scenarios", { scenarios: wallScenarios }),
@@ -105,6 +116,8 @@ export async function openWorkshop(script: Script) {
         startBuild(settings, { vision: "wall.md", specs: [], planOnly: false, browser: false, ...request }),
         signal,
       ),
+    change: (text: string, request: Partial<ChangeRequest> = {}) =>
+      drive(startChange(settings, { app: "wall", text, planOnly: false, browser: false, ...request })),
     resume(id: string, steering: Steering = {}) {
       const journal = openJournal(settings, id);
       reopenRun(journal, settings, steering);

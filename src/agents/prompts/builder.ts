@@ -5,10 +5,12 @@ import type { Attempt } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
+import type { Change } from "../../rules/change/touched.ts";
 import { localImports } from "../../rules/code/imports.ts";
 import { concernsOf, mostTelling } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
 import { blueprintDetails } from "./blueprint.ts";
+import { changeSections } from "./change.ts";
 import { sharedSections } from "./design.ts";
 import { bullets, fileList, filesWithin, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
@@ -41,6 +43,10 @@ export type Briefing = {
   neighbours: Files;
   /** Sections that name the owner's files and libraries. */
   supplied?: string;
+  /** Given for a task of a sorted change, which is told only of the part that it touches. */
+  change?: Change | undefined;
+  /** Those of its own files that are shown in full. By default, all. */
+  opens?: readonly string[] | undefined;
   handLines: Record<string, string[]>;
   /** Every scenario that is due, and those of them that are this task's to make pass. */
   due: readonly Scenario[];
@@ -54,7 +60,7 @@ export type Briefing = {
 
 type Assigned = Pick<
   Briefing,
-  "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours" | "supplied"
+  "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours" | "supplied" | "change"
 >;
 
 const isShort = ({ text, specs }: Vision): boolean =>
@@ -63,6 +69,17 @@ const isShort = ({ text, specs }: Vision): boolean =>
 /** What was asked of a task. The judge reads the same. */
 export function assignment({ spec, task, role, goal, owns, own, neighbours, ...briefing }: Assigned): string {
   const { vision, plan, blueprint } = spec;
+  if (briefing.change) {
+    const delivers = briefing.requirements.length > 0 ? `\nIt delivers ${briefing.requirements.join(", ")}.` : "";
+    return prompt(
+      changeSections(briefing.change, { storage: role === "engineer" }),
+      briefing.supplied ?? "",
+      section(
+        `The task: ${task}`,
+        `${goal}${delivers}\nThe app works. Change no more than this needs, with edit_file.`,
+      ),
+    );
+  }
   const requirements = plan.requirements.filter(({ id }) => briefing.requirements.includes(id));
   const cited = vision.sentences.filter(({ id }) => requirements.some(({ sentences }) => sentences.includes(id)));
   const shared = isShort(vision) ? spec : { ...spec, vision: { ...vision, sentences: [] } };
@@ -119,6 +136,13 @@ function retrySection({ diagnosis, last }: Briefing): string {
   return section("This is a retry", `${RETRIES[diagnosis]}\n${detail}`);
 }
 
+function ownFiles({ own, opens }: Briefing): string {
+  const { shown = [], outlined = [] } = Object.groupBy(Object.entries(own), ([path]) =>
+    (opens?.includes(path) ?? true) ? "shown" : "outlined",
+  );
+  return prompt(fileList(Object.fromEntries(shown)), filesWithin(Object.fromEntries(outlined), 0));
+}
+
 export function builderPrompt(briefing: Briefing): string {
   const { owns, own, handLines } = briefing;
   const describe = (path: string): string => {
@@ -135,7 +159,7 @@ export function builderPrompt(briefing: Briefing): string {
     assignment(briefing),
     section("Code that you can use but not change", codeToBuildOn(briefing)),
     section("The files that you may write", bullets(owns.map(describe))),
-    section("Your files as they stand", fileList(own)),
+    section("Your files as they stand", ownFiles(briefing)),
     section("Lines that a person wrote by hand, which must stay", handEdited.join("\n")),
     scenarioSections(briefing),
     retrySection(briefing),

@@ -2,7 +2,8 @@ import { describeFindings, type Finding } from "../../domain/finding.ts";
 import type { Plan } from "../../domain/plan.ts";
 import { DETAIL_HEADING } from "../../domain/prompt.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
-import type { Sentence, Vision } from "../../domain/vision.ts";
+import type { Vision } from "../../domain/vision.ts";
+import { sentenceChanges } from "../../rules/change/vision-edit.ts";
 import { supplyNote } from "../supply-notes.ts";
 import { blueprintBasics } from "./blueprint.ts";
 import { bullets, fileOutline, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
@@ -30,20 +31,11 @@ export const sharedSections = ({ vision, plan, blueprint }: Design, options?: { 
     DETAIL_HEADING,
   );
 
-function sentenceChanges(before: Vision, after: Vision): string {
-  const missingFrom = (other: Vision, sentences: Sentence[]): Sentence[] =>
-    sentences.filter(({ id }) => !other.sentences.some((sentence) => sentence.id === id));
+function sentenceEdits(before: Vision, after: Vision): string {
+  const { added, gone } = sentenceChanges(before, after);
   return prompt(
-    section(
-      "New sentences",
-      missingFrom(before, after.sentences)
-        .map(({ id }) => id)
-        .join(" "),
-    ),
-    section(
-      "Sentences that are gone (a reworded one is gone, and back under a new id)",
-      sentenceList(missingFrom(after, before.sentences)),
-    ),
+    section("New sentences", added.map(({ id }) => id).join(" ")),
+    section("Sentences that are gone (a reworded one is gone, and back under a new id)", sentenceList(gone)),
   );
 }
 
@@ -71,6 +63,18 @@ const PLAN_A_CHANGE = `This app exists and may be live. Its author has edited th
 - Plan tasks only for what is added, changed or removed, and none if no behaviour changes. Give them ids that name the change and differ from the earlier ones.
 - Stored data must survive. List in dataLoss only what the vision says to destroy.`;
 
+/** What has happened since the planner last handed in. */
+export const planNews = (input: { answered: boolean; bounce?: Finding[] | undefined }): string =>
+  prompt(
+    section(
+      "Your questions are answered",
+      input.answered
+        ? "The answers are the sentences A1…, and they outrank the vision. Cite them in the requirements that they settle, set aside as superseded what they overrule, and send the tasks. The questions are already out of your draft."
+        : "",
+    ),
+    section("The architect sent the plan back", input.bounce && describeFindings(input.bounce)),
+  );
+
 export function plannerPrompt(input: {
   vision: Vision;
   previous?: AppSpec | undefined;
@@ -80,19 +84,13 @@ export function plannerPrompt(input: {
   const { vision, previous } = input;
   return prompt(
     visionSections(vision),
-    previous ? prompt(section("This is a change", PLAN_A_CHANGE), sentenceChanges(previous.vision, vision)) : "",
+    previous ? prompt(section("This is a change", PLAN_A_CHANGE), sentenceEdits(previous.vision, vision)) : "",
     section("Earlier task ids", [...new Set(previous?.blueprint.files.map(({ task }) => task))].join(", ")),
-    section(
-      "Your questions are answered",
-      input.answered
-        ? "The answers are the sentences A1…, and they outrank the vision. Cite them in the requirements that they settle, set aside as superseded what they overrule, and send the tasks. The questions are already out of your draft."
-        : "",
-    ),
-    section("The architect sent the plan back", input.bounce && describeFindings(input.bounce)),
+    planNews(input),
   );
 }
 
-const DESIGN_A_CHANGE = `This app exists and may be live. Your draft is its current blueprint; send only the difference.
+export const DESIGN_A_CHANGE = `This app exists and may be live. Your draft is its current blueprint; send only the difference.
 - Keep route ids, paths, field names and labels as they are, unless a requirement changes them. Remove what is no longer required.
 - Give each file that must change, and each new one, to a task of this plan by sending it again with that task's id. A task can write nothing else, so include files that only lose code. Leave every other file alone. Removing a file deletes it.
 - Send a table that changes with all its columns and the task that migrates it. Existing rows must survive, and the old code must still run on the new schema: add columns that are nullable or have a default, and never rebuild a table. If you remove a table, say in conventions which task drops it. Say in the blueprint how values stored in an old shape (KV, R2, objects) are still read.`;

@@ -21,6 +21,7 @@ const join = (...parts: string[]): string => [groundRules(), ...parts].filter(Bo
 
 /** Nothing here changes from one task or attempt to the next, so a provider's prompt cache can hold it. */
 export const instructions = {
+  sorter: (): string => join(roleNote("sorter")),
   planner: (): string => join(roleNote("planner")),
   architect: (): string => join(roleNote("architect"), platformNotes("architect"), readNote("catalogue")),
   tester: (): string => join(roleNote("tester"), read("notes", "scenarios.md")),

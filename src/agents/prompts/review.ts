@@ -1,10 +1,14 @@
 import type { Finding } from "../../domain/finding.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
+import { filesDiff } from "../../rules/change/diff.ts";
+import type { Change } from "../../rules/change/touched.ts";
 import { blueprintDetails, NO_DETAIL } from "./blueprint.ts";
+import { changeSections } from "./change.ts";
 import { requirementsSection, sharedSections } from "./design.ts";
-import { bullets, fileOutline, filesWithin, prompt, section } from "./sections.ts";
+import { bullets, fileOutline, filesWithin, jsonLines, prompt, requirementList, section } from "./sections.ts";
 
 const REVIEWED_CHARACTERS = 200_000;
+const DIFF_CONTEXT = 25;
 
 /** The review's areas are decided by the Worker's code. Pages matter for a requirement that may be a designer's. */
 function concernsPages({ plan }: AppSpec, subjects: readonly string[]): boolean {
@@ -14,6 +18,12 @@ function concernsPages({ plan }: AppSpec, subjects: readonly string[]): boolean 
     ({ id }) => subjects.includes(id) && (rolesOf(id).includes("designer") || rolesOf(id).length === 0),
   );
 }
+
+const failedSection = (failed: readonly Finding[]): string =>
+  section(
+    "What the last review failed. It still fails unless the code now shows otherwise",
+    bullets(failed.map(({ message }) => message)),
+  );
 
 export function reviewPrompt(
   spec: AppSpec,
@@ -31,10 +41,31 @@ export function reviewPrompt(
     blueprintDetails(spec.blueprint, NO_DETAIL),
     section("The code", filesWithin(Object.fromEntries(shown), REVIEWED_CHARACTERS)),
     section("The pages' files, which read_file and search_files give", fileOutline(Object.fromEntries(outlined))),
-    section(
-      "What the last review failed. It still fails unless the code now shows otherwise",
-      bullets(failed.map(({ message }) => message)),
-    ),
+    failedSection(failed),
     section("Your job", `Review each of: ${subjects.join(", ")}.`),
+  );
+}
+
+/** `code` holds the files that the change has touched. */
+export function changeReviewPrompt(
+  change: Change,
+  subjects: readonly string[],
+  code: { before: Files; after: Files },
+  failed: readonly Finding[],
+): string {
+  const earlier = (change.previous.review ?? []).filter(({ subject }) => subjects.includes(subject));
+  return prompt(
+    changeSections(change),
+    section(
+      "The requirements under review",
+      requirementList(change.plan.requirements.filter(({ id }) => subjects.includes(id))),
+    ),
+    section("The review before this change", jsonLines(earlier)),
+    section("What has changed in the code since", filesDiff(code.before, code.after, DIFF_CONTEXT)),
+    failedSection(failed),
+    section(
+      "Your job",
+      `Review each of these, for what the change does to it: ${subjects.join(", ")}. Where it does nothing, say so and cite the earlier evidence again. Quote a changed line without its + mark.`,
+    ),
   );
 }

@@ -21,7 +21,7 @@ export const designSections = (design: Design): string =>
     section("Testing what is ready-made", supplyNote("testing", design.blueprint)),
   );
 
-const scenarioIndex = (scenarios: readonly Scenario[]): string =>
+export const scenarioIndex = (scenarios: readonly Scenario[]): string =>
   bullets(scenarios.map(({ id, covers, name }) => `${id} (${covers.join(" ")}) ${name}`));
 
 /** `byHand` names the files in which a person has written lines. */
@@ -111,9 +111,9 @@ export const testabilityPrompt = (design: Design, objection: string): string =>
   );
 
 /** A suite, as the judge sees it. */
-export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] }): string =>
+export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] }, shown = wholeSuite(suite)): string =>
   prompt(
-    wholeSuite(suite),
+    shown,
     section(
       "How steps run",
       "Each scenario starts on empty storage. {{i}} is the number of a repeat, from 1. The clock runs unless it is frozen, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel, or together(), sends different requests at once; assert computes over saved values. Browser steps run at phone width, in UTC unless the actor has a timeZone, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",

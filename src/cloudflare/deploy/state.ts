@@ -109,3 +109,12 @@ export async function commitState(appDir: string, message: string, onCommand?: C
 /** In each environment, the release that is live and the one that a rollback would bring back. */
 export const releasesInUse = (appDir: string): Release[] =>
   readEnvironments(appDir).flatMap(({ releases }) => releases.slice(-2));
+
+/** What no environment can go back on: the migrations applied there, and its Durable Object classes' last tag. */
+export function settledOnCloudflare(appDir: string): { migrations: string[]; classTags: string[] } {
+  const environments = readEnvironments(appDir);
+  return {
+    migrations: environments.flatMap(({ migrations }) => Object.keys(migrations)),
+    classTags: environments.flatMap(({ releases }) => releases.flatMap(({ classTag }) => classTag ?? [])),
+  };
+}

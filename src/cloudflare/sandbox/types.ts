@@ -34,6 +34,8 @@ export type WorldOptions = ServiceMocks & {
   frozen?: boolean;
   /** Answers each call that the app makes. Without it, every call is refused. */
   outbound?: (call: OutboundCall) => OutboundReply | Promise<OutboundReply>;
+  /** Told of each static file that is asked for, whether or not there is one. */
+  onAsset?: (path: string) => void;
   /** Sabotage: writes to this binding report success and store nothing. */
   dropWrites?: string;
   /** Starts from a snapshot instead of clean storage. */

@@ -39,11 +39,14 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
   let slowCallers = 0;
   let live: { workerd: Workerd; scheduler: Scheduler } | undefined;
 
-  const answers: Outside = {
+  const answers: Outside & Pick<WorldOptions, "onAsset"> = {
     ...options,
     standIn: ({ binding, method, args }) =>
       build.source.parts.standIns.find(({ name }) => name === binding)?.methods[method]?.(args, answers),
-    asset: (path) => build.source.assets.get(path),
+    asset(path) {
+      answers.onAsset?.(path);
+      return build.source.assets.get(path);
+    },
     wake: () => live?.scheduler.wake(),
     enqueue(binding, messages) {
       const queue = build.source.config.queues.producers.find((each) => each.binding === binding)?.queue ?? binding;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { packagePath } from "../../domain/package-root.ts";
 import { withModel } from "../../domain/settings.ts";
@@ -19,17 +20,22 @@ export const demoOperations = {
     readOnly: false,
     destructive: false,
     async run({ name, browser }, context) {
-      const [{ planDemo }, { startBuild }] = await Promise.all([
+      const [{ planDemo }, { startBuild }, { startChange }, { undoChange }] = await Promise.all([
         import("./plan.ts"),
         import("../../workflows/engine/start.ts"),
+        import("../../workflows/change/start.ts"),
+        import("../../workflows/change/undo.ts"),
       ]);
-      const { app, earlier, last, note } = await planDemo(context.settings, name);
+      const { app, undo, earlier, last, note } = await planDemo(context.settings, name);
       if (note) context.observer.note?.(note);
+      if (undo) await undoChange({ ...context.settings, cwd: packagePath() }, join(context.settings.out, app));
 
-      const replay = ({ vision, recording }: typeof last): Promise<RunView> => {
+      const replay = ({ vision, recording, change }: typeof last): Promise<RunView> => {
         // Started from the package's own folder, so that the user's policy.md and rubrics cannot turn the replay aside.
         const settings = withModel({ ...context.settings, cwd: packagePath() }, `replay:${recording}`);
-        const journal = startBuild(settings, { vision, specs: [], name: app, planOnly: false, browser });
+        const journal = change
+          ? startChange(settings, { ...change, app, planOnly: false, browser })
+          : startBuild(settings, { vision, specs: [], name: app, planOnly: false, browser });
         return drive(journal, { ...context, settings });
       };
       for (const version of earlier) {

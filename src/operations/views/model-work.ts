@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ALL_FEATURES, FEATURES, hasFeature } from "../../domain/features.ts";
 import type { RunRecord } from "../../domain/journal.ts";
+import { modeOf } from "../../domain/mode.ts";
 import { ROLES } from "../../domain/turn.ts";
 import { type Traffic, trafficByRole } from "../../models/traffic.ts";
 import { namedDefects } from "../../rules/work/defects.ts";
@@ -41,7 +42,8 @@ export function modelWork(record: RunRecord): z.infer<typeof modelWorkSchema> {
   const roles = trafficByRole(record);
   const sum = (count: keyof Traffic): number => roles.reduce((total, role) => total + role[count], 0);
   const total = { turns: sum("turns"), read: sum("read"), written: sum("written"), cacheable: sum("cacheable") };
-  const missing = ALL_FEATURES.filter((feature) => total.turns > 0 && !hasFeature(record.run, feature));
+  const applies = ALL_FEATURES.filter((feature) => feature !== "sorted_changes" || modeOf(record) === "change");
+  const missing = applies.filter((feature) => total.turns > 0 && !hasFeature(record.run, feature));
   return {
     characters: { ...withShare(total), byRole: roles.map(withShare) },
     defects: namedDefects(record),

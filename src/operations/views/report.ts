@@ -8,6 +8,7 @@ import type { Role } from "../../domain/turn.ts";
 import { describeSource } from "../../models/spec.ts";
 import { specOf, untestableNotes } from "../../workflows/app-state/spec-of.ts";
 import { findingSchema } from "../schemas.ts";
+import { changeView, changeViewSchema } from "./change-view.ts";
 import { modelWork, modelWorkSchema } from "./model-work.ts";
 import { planView, planViewSchema } from "./plan-view.ts";
 import {
@@ -34,6 +35,7 @@ export const reportSchema = z.object({
   sentences: z.array(sentenceSchema.extend({ requirements: strings, setAside: z.string().optional() })),
   assumptions: planViewSchema.shape.assumptions,
   change: planViewSchema.shape.change,
+  changeResult: changeViewSchema.nullable(),
   scenarios: z.array(scenarioViewSchema.extend({ hidden: z.boolean() })),
   revealed: strings.describe("Hidden scenarios that failed and were shown to a builder for the repair"),
   changedScenarios: strings,
@@ -118,6 +120,7 @@ export function runReport(record: RunRecord, settings: Settings, { diffs = false
     })),
     assumptions: plan?.assumptions ?? [],
     change: plan?.change ?? null,
+    changeResult: changeView(record),
     scenarios: scenarioViews(spec?.scenarios ?? [], proof).map((scenario) => ({
       ...scenario,
       hidden: run.frozen?.hidden.includes(scenario.id) ?? false,

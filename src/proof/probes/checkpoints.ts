@@ -5,8 +5,8 @@ import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { Progress } from "../scenario/state.ts";
 import { type AppUnderTest, closing } from "../tools.ts";
 
-/** A scenario's storage, in a folder, and all that its steps have learnt. */
-type Checkpoint = { from: string; progress: Progress };
+/** A scenario's storage, in a folder, all that its steps have learnt, and the static files that they asked for. */
+type Checkpoint = { from: string; progress: Progress; assets: Set<string> };
 
 /** Neither an open socket nor a page can be copied. */
 export const holdsConnection = (step: Step): boolean => isStep(step, "ws", "browser");
@@ -24,13 +24,20 @@ export class Checkpoints {
   }
 
   /** A playback that stands before this step. It goes on with `script`, which must begin as the scenario does. */
-  async open(scenario: Scenario, index: number, script = scenario): Promise<Playback> {
+  async open(
+    scenario: Scenario,
+    index: number,
+    script = scenario,
+    onAsset?: (path: string) => void,
+  ): Promise<Playback> {
     const checkpoint = index > 0 ? await this.#at(scenario, index) : undefined;
     const { app } = this.#underTest;
     const playback = await openPlayback(script, {
       ...this.#underTest,
-      open: (options) => app.open(checkpoint ? { ...options, now: undefined, from: checkpoint.from } : options),
+      open: (options) =>
+        app.open({ ...options, onAsset, ...(checkpoint && { now: undefined, from: checkpoint.from }) }),
     });
+    for (const path of checkpoint?.assets ?? []) onAsset?.(path);
     if (checkpoint) playback.resume(checkpoint.progress);
     return playback;
   }
@@ -46,10 +53,11 @@ export class Checkpoints {
 
   async #reach(scenario: Scenario, start: number, index: number): Promise<Checkpoint> {
     const from = join(this.#dir, String(this.#count++));
-    return closing(await this.open(scenario, start), async (playback) => {
+    const assets = new Set<string>();
+    return closing(await this.open(scenario, start, scenario, (path) => assets.add(path)), async (playback) => {
       await playback.runUntil(index);
       await playback.world.snapshot(from);
-      return { from, progress: playback.progress() };
+      return { from, progress: playback.progress(), assets };
     });
   }
 }

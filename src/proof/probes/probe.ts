@@ -20,7 +20,7 @@ export type ProbeContext = {
 };
 
 /** What a probe runs on. With checkpoints its worlds are forks in a few shared processes; without, each is new. */
-export type ProbedApp = AppUnderTest & { checkpoints?: Checkpoints };
+export type ProbedApp = AppUnderTest & { checkpoints?: Checkpoints; onAsset?: (path: string) => void };
 
 export type Breach = {
   change: string;
@@ -98,7 +98,8 @@ export async function forkAt<Result>(
   { scenario, index, script = scenario }: { scenario: Scenario; index: number; script?: Scenario },
   work: (playback: Playback) => Promise<Result>,
 ): Promise<Result> {
-  if (underTest.checkpoints) return closing(await underTest.checkpoints.open(scenario, index, script), work);
+  if (underTest.checkpoints)
+    return closing(await underTest.checkpoints.open(scenario, index, script, underTest.onAsset), work);
   return inPlayback(underTest, script, async (playback) => {
     await playback.runUntil(index);
     await playback.world.settle();

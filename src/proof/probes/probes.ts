@@ -3,6 +3,7 @@ import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { isEssential, type ProbeNotRun, type ProbeResult } from "../../domain/proof.ts";
 import { labelled, logSection } from "../report.ts";
+import { type OnAsset, type ProbeMemory, type Reuse, watchingAssets } from "../reuse/reuse.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { type AppUnderTest, closing, inScratchFolder } from "../tools.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -96,12 +97,25 @@ function summarise(ran: readonly Ran[]): Probed {
 const canSucceed = ({ blueprint }: ProbeContext, route: string | undefined): boolean =>
   blueprint.routes.every(({ id, statuses }) => id !== route || statuses.some((status) => status < 400));
 
-async function runOne(probe: Planned, context: ProbeContext, setups: Setups): Promise<Ran> {
+function recallOrRun(probe: Planned, { forked, fresh }: Setups, memory: ProbeMemory | undefined): Promise<Outcome> {
+  if (!memory || typeof probe.run !== "function") return outcomeOf(probe, { forked, fresh });
+  const watched = (setup: ProbedApp, onAsset: OnAsset): ProbedApp => ({
+    ...setup,
+    onAsset,
+    app: watchingAssets(setup.app, onAsset),
+  });
+  return memory(probe.id, async (onAsset) => {
+    const outcome = await outcomeOf(probe, { forked: watched(forked, onAsset), fresh: watched(fresh, onAsset) });
+    return { outcome, stands: holds(outcome) || "inapplicable" in outcome };
+  });
+}
+
+async function runOne(probe: Planned, context: ProbeContext, setups: Setups, memory?: ProbeMemory): Promise<Ran> {
   const waiver = context.blueprint.waivers?.find((waived) => waived.probe === probe.id);
   if (waiver && !isEssential(probe.kind.name)) {
     return { probe, outcome: { notRun: `the architect waived it: ${waiver.reason}` }, waived: true };
   }
-  const outcome = await outcomeOf(probe, setups);
+  const outcome = await recallOrRun(probe, setups, memory);
   const isMoot = "notRun" in outcome && !canSucceed(context, probe.route);
   return { probe, outcome: isMoot ? { inapplicable: outcome.notRun } : outcome };
 }
@@ -121,10 +135,19 @@ function withSetups<Result>(fresh: AppUnderTest, work: (setups: Setups) => Promi
 }
 
 /** Runs every probe that the blueprint and the traffic call for. */
-export function runProbes(underTest: AppUnderTest, context: ProbeContext, costly: Costly): Promise<Probed> {
+export function runProbes(
+  underTest: AppUnderTest,
+  context: ProbeContext,
+  costly: Costly,
+  reuse?: Reuse,
+): Promise<Probed> {
+  const memory = reuse?.probes(
+    context.transcripts,
+    context.routes.map(({ id }) => id),
+  );
   return withSetups(underTest, async (setups) => {
     const run = (kinds: readonly ProbeKind[]): Promise<Ran[]> =>
-      allEnded(plan(kinds, context).map((probe) => runOne(probe, context, setups)));
+      allEnded(plan(kinds, context).map((probe) => runOne(probe, context, setups, memory)));
     const first = await run(PROBE_KINDS.filter((kind) => !kind.costly || costly === "together"));
     const goesOn = costly === "last" && !first.some(({ outcome }) => fails(outcome));
     return summarise([...first, ...(goesOn ? await run(PROBE_KINDS.filter((kind) => kind.costly)) : [])]);

@@ -57,6 +57,9 @@ const visionSchema = z.object({
     z.object({ id: z.string(), text: z.string(), section: z.string().optional(), source: z.string().optional() }),
   ),
   lastSentence: z.number().int(),
+  requested: names.optional(),
+  withdrawn: names.optional(),
+  sharedText: z.string().optional(),
   setAside: z
     .array(z.object({ why: z.enum(ASIDE_REASONS), text: z.string(), source: z.string().optional() }))
     .optional(),

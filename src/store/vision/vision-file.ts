@@ -20,7 +20,14 @@ const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 type Document = { what: DocumentKind; path: string };
 
-type VisionFiles = { path: string; specs: string[]; cwd: string; format?: SentenceFormat };
+type VisionFiles = {
+  path: string;
+  specs: string[];
+  cwd: string;
+  format?: SentenceFormat;
+  /** Gives the text to build from, in place of the file's own. */
+  reconcile?(text: string): string;
+};
 
 /** Reads a vision, its spec files and `policy.md`. With `previous`, unchanged sentences keep their ids. */
 export function readVision(input: VisionFiles, previous?: Vision): Vision {
@@ -37,11 +44,26 @@ export function readVision(input: VisionFiles, previous?: Vision): Vision {
     .find((candidate) => candidate !== file && existsSync(candidate));
   const policy = policyPath ? readDocument({ what: "policy", path: policyPath }) : "";
 
+  const path = relative(cwd, file).split(sep).join("/").normalize("NFC");
+  return visionFrom({ path, text: input.reconcile?.(text) ?? text, specs, policy }, { file, format }, previous);
+}
+
+/** The vision with another text. It is cut as it was before, so that only the edited sentences change. */
+export const reviseVision = ({ path, specs, policy, ...previous }: Vision, text: string): Vision =>
+  visionFrom(
+    { path, text: withoutInvisibleDifferences(text), specs, policy },
+    { file: path, format: previous.sentenceFormat ?? 1 },
+    { path, specs, policy, ...previous },
+  );
+
+function visionFrom(
+  given: Pick<Vision, "path" | "text" | "specs" | "policy">,
+  { file, format }: { file: string; format: SentenceFormat },
+  previous?: Vision,
+): Vision {
+  const { text, specs, policy } = given;
   const documents = {
-    path: relative(cwd, file).split(sep).join("/").normalize("NFC"),
-    text,
-    specs,
-    policy,
+    ...given,
     digest: hash("sha256", JSON.stringify([text, ...specs.map((spec) => spec.text), policy].map(plainPunctuation))),
   };
   // The app's plan cites the sentences as they were cut then, in whichever format.
@@ -66,6 +88,17 @@ function inFormat(vision: Vision, format: SentenceFormat): Vision {
   if ((vision.sentenceFormat ?? 1) === format) return vision;
   const specs = vision.specs.filter(({ text }) => !claimsToBeOpenApi(text));
   return { ...vision, sentences: carryIds(vision.sentences, cutVision({ ...vision, specs }, format).pieces) };
+}
+
+/** A vision file's text as a build would read it. Undefined for a file that is gone, or that no build could read. */
+export function visionTextIn(path: string): string | undefined {
+  try {
+    // A pipe has been read already, and would wait for ever.
+    return existsSync(path) && statSync(path).isFile() ? readDocument({ what: "vision", path }) : undefined;
+  } catch (error) {
+    if (error instanceof FactoryError) return undefined;
+    throw error;
+  }
 }
 
 function readDocument(document: Document): string {

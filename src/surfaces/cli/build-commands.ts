@@ -4,14 +4,13 @@ import { type Act, countOption, dollarsOption, repeatedOption } from "./act.ts";
 import { conclude } from "./conclude.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { Invocation } from "./invocation.ts";
+import { renderChange } from "./render/change.ts";
 import { blocks, hang, section } from "./render/look.ts";
 import { runSummary } from "./render/run.ts";
 import { commandRow } from "./render/words.ts";
 
-type BuildFlags = {
-  spec?: string[];
+export type RunFlags = {
   file?: string[];
-  name?: string;
   model?: string;
   maxCost?: number;
   maxTokens?: number;
@@ -19,6 +18,8 @@ type BuildFlags = {
   deploy?: "staging" | "production";
   detach?: boolean;
 };
+
+type BuildFlags = RunFlags & { spec?: string[]; name?: string };
 
 const REPLAY_NOTICE =
   "This demo is a replay: a model's recorded answers stand in for a live one, so it needs no key and costs nothing. " +
@@ -28,9 +29,11 @@ async function demo(cli: Invocation, name: string | undefined): Promise<number> 
   cli.note(`${REPLAY_NOTICE}\n`);
   const run = await cli.call("demo_run", { name, browser: cli.browser });
   if (run.status !== "ready") return conclude(cli, run);
-  cli.show(run, (shown, look) =>
+  const { change } = await cli.call("run_change", { runId: run.id });
+  cli.show({ ...run, ...(change && { change }) }, (shown, look) =>
     blocks(
       runSummary(shown, look),
+      renderChange(shown.change ?? null, look),
       section(look, "See it", [
         commandRow(look, "  Try the app   ", look.command("preview", appArgument(cli.settings, shown.appDir))),
         commandRow(look, "  Read its proof", look.command("report", shown.id)),
@@ -61,6 +64,16 @@ export const maxCostOption = (): Option =>
 export const maxTokensOption = (): Option =>
   new Option("--max-tokens <n>", "the most tokens that the whole run may use").argParser(countOption);
 
+/** The flags that `build` and `change` share. */
+export const addRunOptions = (command: Command): Command =>
+  command
+    .addOption(modelOption())
+    .addOption(maxCostOption())
+    .addOption(maxTokensOption())
+    .option("--plan-only", "stop at the requirements, assumptions and tasks")
+    .addOption(new Option("--deploy <env>", "deploy the app once it is ready").choices(["staging", "production"]))
+    .addOption(detachOption());
+
 export function addBuildCommands(program: Command, act: Act): void {
   program.commandsGroup("Build:");
   program
@@ -68,18 +81,12 @@ export function addBuildCommands(program: Command, act: Act): void {
     .description("replay a recorded build through the real gates; needs no key")
     .argument("[name]", "a recorded sample vision")
     .action(act(demo));
-  program
+  const command = program
     .command("build")
     .description("build an app from a vision, or change the app of that name")
     .argument("<vision>", "a file that describes the app in plain English")
     .option("--spec <file>", "a further file that the app must follow; may be repeated", repeatedOption)
     .option("--file <file>", "a logo, font or picture for the app to serve; may be repeated", repeatedOption)
-    .option("--name <app>", "the app's name (default: the vision's file name)")
-    .addOption(modelOption())
-    .addOption(maxCostOption())
-    .addOption(maxTokensOption())
-    .option("--plan-only", "stop at the requirements, assumptions and tasks")
-    .addOption(new Option("--deploy <env>", "deploy the app once it is ready").choices(["staging", "production"]))
-    .addOption(detachOption())
-    .action(act(build));
+    .option("--name <app>", "the app's name (default: the vision's file name)");
+  addRunOptions(command).action(act(build));
 }

@@ -6,6 +6,7 @@ import type { Act } from "./act.ts";
 import { addAppCommands } from "./app-commands.ts";
 import { addAppsCommand } from "./apps-command.ts";
 import { addBuildCommands } from "./build-commands.ts";
+import { addChangeCommands } from "./change-commands.ts";
 import { addCheckCommands } from "./check-commands.ts";
 import { addCleanCommand } from "./clean-command.ts";
 import { addDeployCommands } from "./deploy-commands.ts";
@@ -19,6 +20,7 @@ import { addUiCommands } from "./ui-commands.ts";
 /** In the order of the help. These files load on every start, so they import the operations only as types. */
 const COMMAND_GROUPS = [
   addBuildCommands,
+  addChangeCommands,
   addReadCommands,
   addUiCommands,
   addSteerCommands,

@@ -16,6 +16,7 @@ const FRAME_MS = 100;
 /** Whether an event is worth a lasting line, and how it went. */
 function outcomeOf(event: RunEvent): "done" | "failed" | "warn" | undefined {
   switch (event.type) {
+    case "change.sorted":
     case "plan.accepted":
     case "blueprint.accepted":
     case "scaffold.proven":

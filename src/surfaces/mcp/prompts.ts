@@ -4,6 +4,7 @@ import { z } from "zod";
 export const FACTORY_INSTRUCTIONS = `Workerwright turns a plain-English vision into a Cloudflare Worker, proves it in the Workers runtime, and deploys it once a person approves.
 
 - Build: run_start (a vision file) or run_start_pasted (its text) returns a run at once, and the run goes on without you. Each run's \`next\` says what to do.
+- Change a built app: app_change takes one request in plain words, and returns a run too. run_change shows the result, and app_undo takes it back.
 - With the model "relay" you are the factory's model and no key is needed: loop over turn_next and turn_answer until the run stops. The prompt relay_build explains the loop. With any other model, call run_wait.
 - Try a built app: sandbox_start, sandbox_populate, sandbox_request. sandbox_snapshot and sandbox_restore save and bring back all its storage.
 - Ship: deploy_request. Only the person can approve production or answer a run's questions. No tool does either.

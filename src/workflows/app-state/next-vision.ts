@@ -6,8 +6,10 @@ import { type Estimate, SENTENCE_FORMAT, type SentenceFormat, type Vision } from
 import { priceFor } from "../../models/prices.ts";
 import { readRecordingHeader } from "../../models/recording.ts";
 import { describeSource, recordingOf, resolveSpec } from "../../models/spec.ts";
+import { withRequests } from "../../rules/change/vision-edit.ts";
 import { assertFitsOneBuild, sizeOf } from "../../rules/vision/size.ts";
-import { readVision } from "../../store/vision/vision-file.ts";
+import { mergeText } from "../../rules/work/merge-text.ts";
+import { readVision, reviseVision } from "../../store/vision/vision-file.ts";
 
 type VisionRequest = { vision: string; specs: string[]; name?: string | undefined };
 
@@ -17,12 +19,17 @@ function sentenceFormatFor(settings: Settings): SentenceFormat {
   return replay ? readRecordingHeader(recordingOf(resolveSpec(settings, replay))).sentenceFormat : SENTENCE_FORMAT;
 }
 
+/** The owner's text, with the changes that could not be written to their file. A clash is left to the plan's warning. */
+function withUnsavedChanges(text: string, built: Vision | undefined): string {
+  return (built?.sharedText !== undefined && mergeText(built.sharedText, built.text, text)) || text;
+}
+
 /** Answers given for an earlier version still hold, so they stay with the vision. */
 export function readNextVision(settings: Settings, request: VisionRequest, previous: AppSpec | undefined): Vision {
   const earlier = previous?.vision.sentences ?? [];
   const written = previous && { ...previous.vision, sentences: earlier.filter((sentence) => !isAnswer(sentence)) };
   const files = { path: request.vision, specs: request.specs, cwd: settings.cwd, format: sentenceFormatFor(settings) };
-  const vision = readVision(files, written);
+  const vision = readVision({ ...files, reconcile: (text) => withUnsavedChanges(text, previous?.vision) }, written);
   if (
     previous &&
     request.name === undefined &&
@@ -36,7 +43,21 @@ export function readNextVision(settings: Settings, request: VisionRequest, previ
     });
   }
   assertFitsOneBuild(vision, written);
-  return { ...vision, sentences: [...vision.sentences, ...earlier.filter(isAnswer)] };
+  const next = { ...vision, sentences: [...vision.sentences, ...earlier.filter(isAnswer)] };
+  return previous ? withRequests(previous.vision, next, false) : next;
+}
+
+/** The app's vision with the text that a request has given it. */
+export function requestedVision(before: Vision, text: string, isOwnersFileInStep: boolean): Vision {
+  const { written = [], answers = [] } = Object.groupBy(before.sentences, (each) =>
+    isAnswer(each) ? "answers" : "written",
+  );
+  const revised = reviseVision({ ...before, sentences: written }, text);
+  if (revised.digest === before.digest) return before;
+  return {
+    ...withRequests(before, { ...revised, sentences: [...revised.sentences, ...answers] }, true),
+    ...(!isOwnersFileInStep && { sharedText: before.sharedText ?? before.text }),
+  };
 }
 
 /** At the price of `model`, where it has one. Undefined when no model will be asked. */

@@ -8,6 +8,7 @@ import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
 import type { JobRef } from "../../domain/jobs.ts";
 import type { Picture } from "../../domain/picture.ts";
+import type { AppSpec } from "../../domain/spec.ts";
 import type { Role } from "../../domain/turn.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
@@ -34,7 +35,12 @@ export type Commission<Value> = {
   after?: number;
   parse(draft: Draft): Parsed<Value> | Promise<Parsed<Value>>;
   gate(value: Value): Finding[] | Promise<Finding[]>;
-  rubric?: { name: Parameters<Judge["grade"]>[0]["rubric"]; context: string; work(value: NoInfer<Value>): string };
+  rubric?: {
+    name: Parameters<Judge["grade"]>[0]["rubric"];
+    context: string;
+    work(value: NoInfer<Value>): string;
+    spec?: AppSpec;
+  };
   /** For reading what the prompt only outlines. */
   readers?: AgentTool[];
   /** Offers the author a way to refuse the commission. It says what the `decline` tool does here. */
@@ -179,6 +185,7 @@ function deskFor<Value>(
         rubric: rubric.name,
         context: rubric.context,
         work: rubric.work(passed.value),
+        spec: rubric.spec,
       });
       return judged.passed ? { outcome: "accepted", findings: [] } : { outcome: "rejected", findings: judged.findings };
     },

@@ -1,6 +1,9 @@
 import type { RequestContext } from "@mastra/core/request-context";
 import { type AnyWorkflow, createWorkflow } from "@mastra/core/workflows";
 import type { Run } from "../../domain/run.ts";
+import { pictureBefore } from "../change/pictures.ts";
+import { confirmRepair } from "../change/reproduce.ts";
+import { sort } from "../change/sort.ts";
 import { architecture } from "../stages/architecture.ts";
 import { intake } from "../stages/intake.ts";
 import { consult, plan } from "../stages/plan.ts";
@@ -41,6 +44,7 @@ export function createBuildWorkflow() {
     .commit();
   return createWorkflow({ id: "build", description: "From a vision to a proven Worker", ...io })
     .then(stage("intake", intake))
+    .then(stage("sort", sort))
     .dountil(
       asStep(design),
       until((run) => run.blueprint !== undefined),
@@ -48,6 +52,8 @@ export function createBuildWorkflow() {
     .then(stage("scaffold", scaffold))
     .then(stage("scenarios", scenarios))
     .then(stage("tasks", tasks))
+    .then(stage("confirm", confirmRepair))
+    .then(stage("picture", pictureBefore))
     .dountil(asStep(release), until(isBuilt))
     .commit();
 }

@@ -8,6 +8,7 @@ import type { Settings } from "../../domain/settings.ts";
 import { openProver } from "../../proof/prover.ts";
 import type { CommandListener } from "../../store/processes/commands.ts";
 import { diagnostics } from "../../store/processes/diagnostics.ts";
+import { openProofMemory } from "../../store/proofs/memory.ts";
 import { openRunRepo } from "../app-state/run-repo.ts";
 import { scratchDir } from "../app-state/trees.ts";
 import { showUnfinished } from "../stages/publish.ts";
@@ -29,7 +30,20 @@ async function openSession(
   const onCommand: CommandListener = (ran) => void journal.append(ran);
   const repo = await openRunRepo(journal, onCommand);
   const converse = createConverse({ journal, settings, signal });
-  const prover = openProver({ env: settings.env, browser: journal.run.settings.browser, onCommand, signal });
+  const { run } = journal;
+  const remembering = {
+    memory: openProofMemory(settings, run.started.appDir),
+    run: journal.id,
+    // A deploy proves everything anew, even in the run that has just built the app.
+    reuses: () => run.sorted !== undefined && !isBuilt(run),
+  };
+  const prover = openProver({
+    env: settings.env,
+    browser: run.settings.browser,
+    onCommand,
+    signal,
+    remembering: run.started.kind === "build" ? remembering : undefined,
+  });
   const background: Promise<unknown>[] = [];
   let queue: Promise<unknown> = Promise.resolve();
   return {

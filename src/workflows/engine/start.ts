@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { loadRubrics } from "../../agents/rubrics.ts";
 import type { DeployEnv } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
@@ -13,8 +13,11 @@ import { APP_NAME, appNameFor } from "../../rules/vision/app-name.ts";
 import { eventsBefore } from "../../rules/work/rewind.ts";
 import { foreignWorker, hasAppSpec, isForeignWorker, readAppSpec } from "../../store/app/spec.ts";
 import { readFolder } from "../../store/files/trees.ts";
+import { openProofMemory } from "../../store/proofs/memory.ts";
 import { createRun, forkRun, readRun } from "../../store/runs/runs.ts";
 import { readOwnerFiles } from "../../store/vision/owner-files.ts";
+import { mayRewriteVision } from "../../store/vision/owners-copy.ts";
+import { visionTextIn } from "../../store/vision/vision-file.ts";
 import { estimateFor, readNextVision } from "../app-state/next-vision.ts";
 import { storeFiles } from "../app-state/trees.ts";
 
@@ -66,17 +69,47 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
   // A file that the app has never had needs a plan for its use, even under the same vision.
   const bringsFile = Object.keys(files).some((path) => !existsSync(join(appDir, path)));
   if (!previous) assertFolderIsOurs(appDir);
+  const estimate = estimateFor(settings, modelsFor(settings).engineer, vision, previous);
+  const path = resolve(settings.cwd, request.vision);
+  const text = previous?.vision.sharedText === undefined ? undefined : visionTextIn(path);
+  // The file lacks changes that the build has merged in. It gets them at the end, if it can be written.
+  const isBehind = text !== undefined && text !== vision.text;
+  const built = isBehind && !mayRewriteVision(path, text) ? { ...vision, sharedText: text } : vision;
+
+  const journal = openRun(settings, { ...request, app, appDir }, vision.digest);
+  journal.append({
+    type: "vision.read",
+    vision: journal.putJson(built),
+    digest: vision.digest,
+    mode: previous && bringsFile ? "change" : modeFor(vision.digest, previous),
+    ...(Object.keys(files).length > 0 && { files: storeFiles(journal, files) }),
+    ...(estimate && { estimate }),
+    ...(previous && { previous: journal.putJson(previous) }),
+    ...(isBehind && { ownersFile: { path, text: journal.put(text) } }),
+  });
+  return journal;
+}
+
+export type RunRequest = Omit<BuildRequest, "vision" | "specs" | "files" | "name">;
+
+/** Makes the run of a build or a change. `digest` stands for what is asked, which a recording must have been made of. */
+export function openRun(
+  settings: Settings,
+  request: RunRequest & { app: string; appDir: string },
+  digest: string,
+): Journal {
+  const { app, appDir } = request;
   loadRubrics(settings.cwd);
   const models = modelsFor(settings);
   const recordings = [...new Set(Object.values(models))].flatMap((model) => /^replay:(.+)/.exec(model)?.[1] ?? []);
-  for (const file of recordings) assertRecordingFits(file, vision.digest);
-  const estimate = estimateFor(settings, models.engineer, vision, previous);
-
-  const journal = createRun(settings, {
+  for (const file of recordings) assertRecordingFits(file, digest);
+  // What was proven under one seed says nothing of another, so an app keeps its own.
+  const seed = request.seed ?? (hasAppSpec(appDir) ? openProofMemory(settings, appDir).seed() : undefined);
+  return createRun(settings, {
     kind: "build",
     app,
     appDir,
-    seed: recordings[0] ? readRecordingHeader(recordings[0]).seed : (request.seed ?? randomBytes(8).toString("hex")),
+    seed: recordings[0] ? readRecordingHeader(recordings[0]).seed : (seed ?? randomBytes(8).toString("hex")),
     features: featuresOf(recordings),
     settings: {
       models,
@@ -87,16 +120,6 @@ export function startBuild(settings: Settings, request: BuildRequest): Journal {
       ...(request.deploy && { deploy: request.deploy }),
     },
   });
-  journal.append({
-    type: "vision.read",
-    vision: journal.putJson(vision),
-    digest: vision.digest,
-    mode: previous && bringsFile ? "change" : modeFor(vision.digest, previous),
-    ...(Object.keys(files).length > 0 && { files: storeFiles(journal, files) }),
-    ...(estimate && { estimate }),
-    ...(previous && { previous: journal.putJson(previous) }),
-  });
-  return journal;
 }
 
 /** Branches a new run from just before a task. The first run's log is only read. */

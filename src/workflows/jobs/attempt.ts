@@ -1,26 +1,31 @@
 import { builderTools } from "../../agents/builder-tools.ts";
 import { createFileTools } from "../../agents/file-tools.ts";
 import { assignment, type Briefing, builderPrompt } from "../../agents/prompts/builder.ts";
+import { DIFFERENCE_ONLY } from "../../agents/prompts/change.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { fileList } from "../../agents/prompts/sections.ts";
+import { fileList, prompt } from "../../agents/prompts/sections.ts";
 import { scenarioListing } from "../../agents/prompts/suite.ts";
 import type { Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
-import type { Tree } from "../../domain/spec.ts";
+import type { Tree, TreeChanges } from "../../domain/spec.ts";
 import { openSuite } from "../../proof/suite/drafts.ts";
+import { filesDiff } from "../../rules/change/diff.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
 import { required, specOf } from "../app-state/spec-of.ts";
 import { appsOwn, describeOwnersSupplies } from "../app-state/supplies.ts";
 import { layOut, pick, textsOf, withChanges } from "../app-state/trees.ts";
+import { changeOf } from "../change/change-of.ts";
 import type { Session } from "../engine/session.ts";
 import { type Job, stillHidden, viewOf } from "./job.ts";
 import { type Bench, openWorkbench } from "./workbench.ts";
 
 type Verdict = Pick<EventOf<"attempt.ended">, "outcome" | "findings" | "blocker">;
 type Place = { task: string; attempt: number };
+
+const DIFF_CONTEXT = 12;
 
 const NOTHING_WRITTEN: Finding = {
   code: "nothing_written",
@@ -47,6 +52,17 @@ const CUT_OFF: Finding = {
 function neighbours(job: Job, tree: Tree, owns: readonly string[]): Tree {
   const folders = job.role === "designer" ? /^public\// : /^(src|migrations)\//;
   return pick(tree, (path) => folders.test(path) && !owns.includes(path) && !isFactoryFile(path));
+}
+
+/** On a sorted change, the judge sees what differs from the app as the run found it. */
+function exhibitOf({ journal }: Session, briefing: Briefing, written: TreeChanges): { context: string; work: string } {
+  const after = textsOf(journal, withChanges({}, written));
+  if (!journal.run.sorted) return { context: assignment(briefing), work: fileList(after) };
+  const before = textsOf(
+    journal,
+    pick(journal.run.folder?.base ?? {}, (path) => path in written),
+  );
+  return { context: prompt(assignment(briefing), DIFFERENCE_ONLY), work: filesDiff(before, after, DIFF_CONTEXT) };
 }
 
 /** Judges how the attempt ended, from what it left on disk and never from what it said. */
@@ -80,9 +96,8 @@ async function verdictOf(
   const judged = await session.judge.grade({
     ...place,
     rubric: "implementation",
-    context: assignment(briefing),
+    ...exhibitOf(session, briefing, written),
     spec: briefing.spec,
-    work: fileList(textsOf(session.journal, withChanges({}, written))),
   });
   return judged.passed ? { outcome: "accepted", findings: [] } : rejected(judged.findings);
 }
@@ -112,6 +127,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     ),
     neighbours: textsOf(journal, neighbours(job, appsOwn(journal, tree, spec.blueprint), owns)),
     supplied: describeOwnersSupplies(journal),
+    change: job.kind === "task" || job.kind === "mend" ? changeOf(journal, spec) : undefined,
     handLines,
     due: due.scenarios,
     focus: job.focus(spec),

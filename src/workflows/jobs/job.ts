@@ -23,6 +23,8 @@ export type Job = JobRef & {
   focus(spec: AppSpec): Scenario[];
   /** It may end with no file changed: its fault may turn out to be a scenario's. */
   mayWriteNothing: boolean;
+  /** Of a look or a bug, which may write any file of its role: the files that it is shown in full. */
+  opens?: string[];
 };
 
 export const stillHidden = ({ frozen, revealed }: Run): string[] =>

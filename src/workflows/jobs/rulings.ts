@@ -16,7 +16,8 @@ import { type Patch, suitePatch } from "../../rules/suite/sources.ts";
 import { disputedScenarios } from "../../rules/work/dispute.ts";
 import { BLUEPRINT_KEYS, namesIn, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
-import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { required, specOf } from "../app-state/spec-of.ts";
+import { startingSpec } from "../change/change-of.ts";
 import { type Authored, author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
 import { suiteFindings } from "../stages/suite-findings.ts";
@@ -106,7 +107,7 @@ export async function askArchitect(session: Session, dispute: Case<Asker>): Prom
     decline: "Rule that the blueprint stands, and tell whoever asked what to do.",
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),
     gate: (blueprint) => [
-      ...amendmentFindings(spec, blueprint, previousSpec(session.journal)),
+      ...amendmentFindings(spec, blueprint, startingSpec(session.journal)),
       ...checkWaivers(blueprint, spec.blueprint, failures),
     ],
   });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Workbench } from "../../agents/builder-tools.ts";
 import { objectMigrationsModule } from "../../cloudflare/scaffold/object-migrations.ts";
 import type { Blocker } from "../../domain/events.ts";
@@ -10,6 +11,7 @@ import { checkClaim } from "../../rules/work/evidence.ts";
 import { readFolder, writeFiles } from "../../store/files/trees.ts";
 import { earlierVersion } from "../app-state/earlier-version.ts";
 import { previousSpec, required } from "../app-state/spec-of.ts";
+import { scratchDir } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
 
 /** Failed checks of the very same files after which an attempt is ended. */
@@ -34,6 +36,8 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
   const version = (): string => JSON.stringify(Object.entries(written()).sort());
   const dueIds = due.scenarios.map(({ id }) => id);
   const earlierTables = previousSpec(journal)?.blueprint.tables.map(({ name }) => name) ?? [];
+  // The release gate can reuse a scenario's result only if it comes with its pictures.
+  const screenshotDir = journal.run.sorted && join(scratchDir(journal), `${place.task}.pictures`);
   const failures = new Map<string, number>();
   const state: Bench["state"] = { claimed: false };
   let running: { version: string; trial: Trial } | undefined;
@@ -52,7 +56,14 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
         files.some((path) => path.startsWith("migrations/")) || due.scenarios.some(({ kind }) => kind === "upgrade");
       const previous = upgrades ? await earlierVersion(session, `${place.task}.previous`) : undefined;
       copyMigrations();
-      const proof = await prover.check(subject, { ...due, scenarios: dueIds, files, earlierTables, previous });
+      const proof = await prover.check(subject, {
+        ...due,
+        scenarios: dueIds,
+        files,
+        earlierTables,
+        previous,
+        screenshotDir,
+      });
       const passed = proof.findings.length === 0;
       const scenarios = proof.scenarios.map(({ id, status }) => ({ id, status }));
       journal.append({ type: "check.ran", ...place, passed, scenarios, findings: proof.findings });

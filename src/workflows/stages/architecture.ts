@@ -11,13 +11,14 @@ import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
 import { checkOwnersFiles } from "../../rules/blueprint/supply-gates.ts";
 import { checkWaivers } from "../../rules/blueprint/waivers.ts";
-import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { BLUEPRINT_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
-import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
-import { appsOwn, describeOwnersSupplies } from "../app-state/supplies.ts";
-import { isAppCode, pick, textsOf } from "../app-state/trees.ts";
+import { required, visionOf } from "../app-state/spec-of.ts";
+import { describeOwnersSupplies } from "../app-state/supplies.ts";
+import { textsOf } from "../app-state/trees.ts";
+import { designChangeBrief } from "../change/briefs.ts";
+import { builtCode, changeOf, startingSpec } from "../change/change-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -45,13 +46,13 @@ export async function architecture(session: Session): Promise<void> {
   if (run.blueprint || !planIsCurrent(run)) return;
   enter(session, "architecture");
   const plan = required(run.plan, "plan");
-  const previous = previousSpec(journal);
-  if (previous && plan.tasks.length === 0) {
+  const previous = startingSpec(journal);
+  const change = changeOf(journal, { plan });
+  if (previous && (plan.tasks.length === 0 || (change && change.sorted.path !== "feature"))) {
     journal.append({ type: "blueprint.accepted", blueprint: previous.blueprint });
     return;
   }
-  const base = pick(run.folder?.base ?? {}, (path) => isAppCode(path) && !isFactoryFile(path));
-  const code = previous && textsOf(journal, appsOwn(journal, base, previous.blueprint));
+  const code = previous && textsOf(journal, builtCode(journal, run.folder?.base ?? {}, previous.blueprint));
   const asked = prompt(
     architectPrompt({ vision: required(visionOf(journal), "vision"), plan, previous }),
     describeOwnersSupplies(journal),
@@ -73,6 +74,7 @@ export async function architecture(session: Session): Promise<void> {
       ...checkOwnersFiles(Object.keys(run.vision?.files ?? {}), blueprint, previous?.blueprint),
     ],
     rubric: { name: "blueprint", context: prompt(asked, readNote("catalogue")), work: itemised },
+    ...(change && code && designChangeBrief(change, code, describeOwnersSupplies(journal))),
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });
   else if (result.kind === "declined") bounce(session, result.reason);

@@ -1,13 +1,16 @@
-import { plannerPrompt, visionSections } from "../../agents/prompts/design.ts";
+import { planNews, plannerPrompt, visionSections } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised, prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
+import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { modeOf } from "../../domain/mode.ts";
 import { type Plan, planSchema } from "../../domain/plan.ts";
 import { openQuestions } from "../../domain/questions.ts";
 import type { Run } from "../../domain/run.ts";
+import { carryPlan } from "../../rules/change/carry-plan.ts";
+import { planWarning } from "../../rules/change/warnings.ts";
 import { checkPlan } from "../../rules/plan/gates.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
 import { PLAN_KEYS } from "../../rules/work/draft.ts";
@@ -15,6 +18,8 @@ import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
 import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
 import { describeOwnersSupplies } from "../app-state/supplies.ts";
+import { planChangeBrief } from "../change/briefs.ts";
+import { changeOf, startingSpec } from "../change/change-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -44,7 +49,7 @@ export async function plan(session: Session): Promise<void> {
   if (planIsCurrent(run) || openQuestions(run).length > 0) return;
   enter(session, "plan");
   const vision = required(visionOf(journal), "vision");
-  const previous = previousSpec(journal);
+  const previous = startingSpec(journal);
   // Leave to destroy data holds until the version that was given it is live.
   const live = previous && (await liveVersion(session));
   const dataLoss = live && live.spec.vision.digest !== previous?.vision.digest ? (previous?.plan.dataLoss ?? []) : [];
@@ -53,16 +58,19 @@ export async function plan(session: Session): Promise<void> {
     journal.append({ type: "plan.accepted", plan: earlierPlan });
     return;
   }
+  if (earlierPlan && run.sorted && run.sorted.path !== "feature") {
+    journal.append({ type: "plan.accepted", plan: carryPlan({ ...previous, plan: earlierPlan }, vision, run.sorted) });
+    return;
+  }
+  const change = changeOf(journal, { plan: run.plan ? { ...run.plan, questions: [] } : earlierPlan });
   const bounce = run.bounces.findLast(({ seq }) => seq > run.plannedAt)?.findings;
+  const answered = Boolean(run.plan?.questions.length);
   const supplied = describeOwnersSupplies(journal);
   const result = await author(session, {
     job: jobs.plan,
     role: "planner",
     instructions: instructions.planner(),
-    prompt: prompt(
-      plannerPrompt({ vision, previous, answered: Boolean(run.plan?.questions.length), bounce }),
-      supplied,
-    ),
+    prompt: prompt(plannerPrompt({ vision, previous, answered, bounce }), supplied),
     submission: SUBMISSIONS.plan,
     draft: run.plan ? { ...run.plan, questions: [] } : (earlierPlan ?? {}),
     after: reopenedAt(run),
@@ -76,14 +84,25 @@ export async function plan(session: Session): Promise<void> {
       ),
       work: itemised,
     },
+    ...(change && planChangeBrief(change, prompt(planNews({ answered, bounce }), supplied))),
   });
   if (result.kind === "accepted") journal.append({ type: "plan.accepted", plan: result.value });
   else stopForParked(session, [jobs.plan.id]);
 }
 
-/** The one pause before money is spent on building: for a true blocker, or because only the plan was asked for. */
+/** A warning is given once: resuming is the owner's word that they mean it. */
+function unheardWarning({ journal }: Session): Fault | undefined {
+  const { sorted, asked, plan } = journal.run;
+  const previous = previousSpec(journal);
+  const warning = sorted && previous && plan && planWarning(previous, plan, asked ? undefined : visionOf(journal));
+  const isHeard = journal.events.some((event) => event.type === "run.stopped" && event.cause?.code === warning?.code);
+  return isHeard ? undefined : warning;
+}
+
+/** The one pause before money is spent on building: for a true blocker, a plan that may not be meant, or on request. */
 export async function consult(session: Session): Promise<void> {
   const { run } = session.journal;
-  if (openQuestions(run).length > 0) stop(session, "needs_answer");
-  else if (run.settings.planOnly && planIsCurrent(run)) stop(session, "planned");
+  if (openQuestions(run).length > 0) return stop(session, "needs_answer");
+  const warning = unheardWarning(session);
+  if (planIsCurrent(run) && (warning || run.settings.planOnly)) stop(session, "planned", warning);
 }

@@ -8,9 +8,11 @@ import { jobs } from "../../domain/jobs.ts";
 import type { RunRecord } from "../../domain/journal.ts";
 import { isEssential, type ProbeNotRun, type Proof } from "../../domain/proof.ts";
 import { draftOf, openSuite, readDraft } from "../../proof/suite/drafts.ts";
+import { reopenedRoutes } from "../../rules/change/touched.ts";
 import { suitePatch } from "../../rules/suite/sources.ts";
 import { currentApp } from "../app-state/branch.ts";
-import { fullLineage } from "../app-state/spec-of.ts";
+import { fullLineage, specOf } from "../app-state/spec-of.ts";
+import { startingSpec } from "../change/change-of.ts";
 import { author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
 import { amendment, askArchitect, type Ruling } from "../jobs/rulings.ts";
@@ -23,7 +25,11 @@ function owed(record: RunRecord): ProbeNotRun[] {
   if (!release || !hasFeature(run, "probe_starts")) return [];
   const wasAsked = run.rulings.some(({ task }) => run.work.get(task)?.kind === "starts");
   const { probesNotRun = [] } = record.json<Proof>(release.proof);
-  return probesNotRun.filter(({ kind, waived }) => !waived && (!wasAsked || isEssential(kind)));
+  // A change answers only for the routes that it has touched.
+  const [previous, spec] = [run.sorted && startingSpec(record), specOf(record)];
+  const touched = previous && spec && reopenedRoutes(previous, spec);
+  const isNews = (route = ""): boolean => !wasAsked && (touched?.includes(route) ?? true);
+  return probesNotRun.filter(({ kind, route, waived }) => !waived && (isNews(route) || isEssential(kind)));
 }
 
 const findingOf = ({ id, route, why }: ProbeNotRun): Finding => ({

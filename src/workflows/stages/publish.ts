@@ -1,8 +1,12 @@
 import { FactoryError } from "../../domain/errors.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
+import { changeMessage } from "../../store/git/history.ts";
+import { pathNow } from "../../store/log/moved.ts";
+import { rewriteVision } from "../../store/vision/owners-copy.ts";
 import { codeOf, commitIfChanged, currentApp } from "../app-state/branch.ts";
 import { lastSeen, readHandEdits, withLineRecord } from "../app-state/hand-edits.ts";
+import { previousSpec } from "../app-state/spec-of.ts";
 import { storeFiles } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
 import { candidate, roundOf } from "./release.ts";
@@ -46,6 +50,27 @@ export async function finishPublishing(session: Session): Promise<void> {
   await writeFolder(session, publishing.commit, publishing.replacing);
 }
 
+function releaseMessage({ journal }: Session): string {
+  const { sorted, folder } = journal.run;
+  if (modeOf(journal) !== "change" || !folder?.commit) return "Release with its spec and scenarios";
+  return changeMessage({
+    runId: journal.id,
+    summary: sorted?.summary ?? "Build the edited vision",
+    before: folder.commit,
+  });
+}
+
+/** Comes before the app's folder is written: a run that has published is over, and would not come back for it. */
+function saveVision({ journal }: Session, { vision }: AppSpec): void {
+  const { asked, started } = journal.run;
+  const file = journal.run.vision?.ownersFile;
+  if (!file && !asked) return;
+  if (asked && vision.digest === previousSpec(journal)?.vision.digest) return;
+  const updated =
+    file !== undefined && rewriteVision(pathNow(journal.dir, started, file.path), journal.text(file.text), vision.text);
+  journal.append({ type: "vision.saved", updated });
+}
+
 /** Puts the proven app in its folder, unless a person has edited that since: then the gate must look again. */
 export async function publish(session: Session): Promise<void> {
   const { run } = session.journal;
@@ -55,7 +80,9 @@ export async function publish(session: Session): Promise<void> {
   const { spec, tree, digest } = candidate(session);
   if (digest !== release.digest) return;
   const recorded = withLineRecord(session.journal, tree);
-  await moveFolderTo(session, await commitIfChanged(session, recorded, "Release with its spec and scenarios"), spec);
+  const commit = await commitIfChanged(session, recorded, releaseMessage(session));
+  saveVision(session, spec);
+  await moveFolderTo(session, commit, spec);
 }
 
 /** A first build that is stuck leaves its accepted work in the folder, for a person to read and mend. */

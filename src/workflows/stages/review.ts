@@ -1,18 +1,20 @@
 import { codeReaders } from "../../agents/code-readers.ts";
 import { lookUpTool } from "../../agents/look-up.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { reviewPrompt } from "../../agents/prompts/review.ts";
+import { changeReviewPrompt, reviewPrompt } from "../../agents/prompts/review.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { REVIEW_AREAS, type ReviewItem } from "../../domain/proof.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
+import { standingReview } from "../../rules/change/standing-review.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { checkReview, missingReview, reviewSchema } from "../../rules/review.ts";
 import { REVIEW_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { appsOwn } from "../app-state/supplies.ts";
 import { isAppCode, pick, textsOf, treeDigest } from "../app-state/trees.ts";
+import { changedCode, changeOf } from "../change/change-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
@@ -38,10 +40,26 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
   );
   if (last?.digest === digest && settled) return failures(last.items);
 
-  const subjects = [
+  const everySubject = [
     ...spec.plan.requirements.filter(({ proof }) => proof === "review").map(({ id }) => id),
     ...REVIEW_AREAS,
   ];
+  const change = changeOf(journal, spec);
+  const changed = changedCode(journal, tree, spec.blueprint);
+  const standing = change
+    ? standingReview(change, changed).filter(({ subject }) => everySubject.includes(subject))
+    : [];
+  const subjects = everySubject.filter((subject) => !standing.some((item) => item.subject === subject));
+  if (subjects.length === 0) {
+    journal.append({ type: "review.ran", round, digest, items: standing });
+    return [];
+  }
+  const textsIn = (files: Tree) =>
+    textsOf(
+      journal,
+      pick(files, (path) => changed.includes(path)),
+    );
+  const failed = failures(last?.items ?? []);
   const own = appsOwn(journal, tree, spec.blueprint);
   const shown = pick(own, (path) => (isAppCode(path) && !isFactoryFile(path)) || path === "wrangler.jsonc");
   const job = jobs.review(round);
@@ -49,7 +67,14 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     job,
     role: "tester",
     instructions: instructions.reviewer(),
-    prompt: reviewPrompt(spec, subjects, textsOf(journal, shown), failures(last?.items ?? [])),
+    prompt: change
+      ? changeReviewPrompt(
+          change,
+          subjects,
+          { before: textsIn(journal.run.folder?.base ?? {}), after: textsIn(tree) },
+          failed,
+        )
+      : reviewPrompt(spec, subjects, textsOf(journal, shown), failed),
     submission: SUBMISSIONS.review,
     draft: {},
     readers: [...codeReaders(textsOf(journal, pick(own, isAppCode))), lookUpTool(spec)],
@@ -57,7 +82,7 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
     parse: (draft) => parseDraft(reviewSchema, draft, REVIEW_KEYS),
     gate: ({ items }) => checkReview(items, subjects, textsOf(journal, tree)),
   });
-  const items = result.kind === "accepted" ? result.value.items : missingReview(subjects);
+  const items = [...standing, ...(result.kind === "accepted" ? result.value.items : missingReview(subjects))];
   const defects = result.kind === "accepted" ? result.value.defects : undefined;
   journal.append({ type: "review.ran", round, digest, items, defects });
   if (result.kind !== "accepted") stopForParked(session, [job.id]);

@@ -8,11 +8,14 @@ import type { SabotageResult } from "../../domain/proof.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Tree } from "../../domain/spec.ts";
+import { breaksOf } from "../../proof/sabotage/breaks.ts";
 import { draftOf, openSuite, readDraft } from "../../proof/suite/drafts.ts";
+import { isWorthBreaking } from "../../rules/change/touched.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
 import { suitePatch } from "../../rules/suite/sources.ts";
 import { currentApp } from "../app-state/branch.ts";
 import { layOut } from "../app-state/trees.ts";
+import { changedCode, startingSpec } from "../change/change-of.ts";
 import { author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
 import { amendment } from "../jobs/rulings.ts";
@@ -32,11 +35,21 @@ function owed(run: Run): SabotageResult[] {
   return answers.length === 0 ? unnoticed : unnoticed.filter(({ kind }) => kind === "open_guard");
 }
 
+/** On a sorted change, the ids of the breaks that it concerns. Otherwise undefined, which stands for all. */
+function breaksToTry({ journal }: Session, spec: AppSpec, tree: Tree): string[] | undefined {
+  const previous = journal.run.sorted && startingSpec(journal);
+  if (!previous) return undefined;
+  const change = { previous, spec, files: changedCode(journal, tree, spec.blueprint) };
+  return breaksOf(spec.blueprint, []).flatMap((each) => (isWorthBreaking(each, change) ? [each.id] : []));
+}
+
 /** Breaks the app on purpose. A break that a scenario has caught is not tried again. */
 export async function sabotage(session: Session, spec: AppSpec, tree: Tree, round: number): Promise<Finding[]> {
   const { journal, prover } = session;
   const earlier = journal.run.sabotage;
-  const open = earlier?.results.filter(({ caughtBy }) => caughtBy === null).map(({ id }) => id);
+  const open =
+    earlier?.results.filter(({ caughtBy }) => caughtBy === null).map(({ id }) => id) ??
+    breaksToTry(session, spec, tree);
   if (earlier?.round !== round && open?.length !== 0) {
     const subject = { dir: layOut(journal, "sabotage", tree), spec, seed: journal.run.started.seed };
     const fresh = await prover.sabotage(subject, open);

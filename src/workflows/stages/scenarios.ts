@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { featurePrompt } from "../../agents/prompts/change-tester.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt, section } from "../../agents/prompts/sections.ts";
 import {
@@ -16,7 +17,9 @@ import { type Untestable, untestableSchema, withReviewOf } from "../../domain/pl
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import type { WrittenSuite } from "../../domain/suite.ts";
 import { draftOf, type FrozenSuite, openSuite, readDraft } from "../../proof/suite/drafts.ts";
+import { asksNoNewScenario } from "../../rules/change/touched.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { chooseHidden } from "../../rules/scenario/hidden.ts";
 import { openToChange, overruled, regressionSuite, suiteChanges } from "../../rules/scenario/suite-change.ts";
@@ -26,13 +29,16 @@ import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import type { Draft } from "../../rules/work/draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
 import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { suiteChangeBrief } from "../change/briefs.ts";
+import { changeOf, startingSpec } from "../change/change-of.ts";
+import { reproduce } from "../change/reproduce.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { type Authored, author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
 import { askArchitect } from "../jobs/rulings.ts";
 import { suiteFindings } from "./suite-findings.ts";
 
-type Suite = Pick<AppSpec, "scenarios" | "sources"> & { untestable: Untestable[] };
+type Suite = WrittenSuite & { untestable: Untestable[] };
 
 const rulingsOf = (run: Run): Run["rulings"] => run.rulings.filter(({ task }) => task === jobs.suite.id);
 
@@ -45,12 +51,13 @@ const editedByHand = ({ folder }: Run): string[] =>
 
 function freeze(
   { journal }: Session,
-  { scenarios, sources = {}, untestable }: Suite,
+  { scenarios, sources = {}, untestable = [] }: Pick<AppSpec, "scenarios" | "sources"> & { untestable?: Untestable[] },
   before: readonly Scenario[],
 ): void {
   const { blueprint } = required(specOf(journal), "blueprint");
   const ids = scenarios.map(({ id }) => id);
-  const added = ids.filter((id) => !before.some((old) => old.id === id));
+  // The scenario that shows a bug is all that its builder has to go by.
+  const added = journal.run.sorted?.path === "bug" ? [] : ids.filter((id) => !before.some((old) => old.id === id));
   journal.append({
     type: "scenarios.frozen",
     scenarios: journal.putJson(scenarios),
@@ -74,19 +81,22 @@ async function writeSuite(
   );
   const open = previous ? [...new Set([...openToChange(previous, spec), ...outdated, ...before.adrift])] : [];
   const kept = { before, after: before, open };
-  if (previous && spec.plan.tasks.length === 0 && (await suiteFindings(session, spec, kept)).length === 0) {
+  const change = changeOf(journal, spec);
+  const mayStand = previous && (spec.plan.tasks.length === 0 || (change && asksNoNewScenario(change)));
+  if (mayStand && (await suiteFindings(session, spec, kept)).length === 0) {
     return { kind: "accepted", value: { ...before, untestable: [] } };
   }
   const ruling = rulingsOf(journal.run).at(-1);
   const sentSoFar = ruling && journal.run.work.get(jobs.suite.id)?.attempts[ruling.attempt - 1]?.ended?.draft;
-  return author(session, {
+  const upgraded = previous && ((await liveVersion(session))?.spec ?? previous);
+  const whole = (): string =>
+    previous && upgraded ? suiteChangePrompt(spec, previous, upgraded, open) : suitePrompt(spec);
+  return author<Suite>(session, {
     job: jobs.suite,
     role: "tester",
     instructions: instructions.tester(),
     prompt: prompt(
-      previous
-        ? suiteChangePrompt(spec, previous, (await liveVersion(session))?.spec ?? previous, open)
-        : suitePrompt(spec),
+      change && upgraded ? featurePrompt(change, before, upgraded, open) : whole(),
       adriftSection(before.adrift, editedByHand(journal.run)),
       section("The architect's answer to what you declined", ruling?.text),
     ),
@@ -105,7 +115,8 @@ async function writeSuite(
         ...(await suiteFindings(session, next, { before, after, open: mayChange, exit })),
       ];
     },
-    rubric: { name: "scenarios", context: designSections(spec), work: suiteExhibit },
+    rubric: { name: "scenarios", context: designSections(spec), work: (suite) => suiteExhibit(suite) },
+    ...(change && suiteChangeBrief(change, before)),
   });
 }
 
@@ -129,20 +140,25 @@ export async function scenarios(session: Session): Promise<void> {
   const { journal } = session;
   if (journal.run.frozen) return;
   enter(session, "scenarios");
-  const previous = previousSpec(journal);
-  if (previous && modeOf(journal) === "recheck")
-    return freeze(session, { ...previous, untestable: [] }, previous.scenarios);
+  const previous = startingSpec(journal);
+  if (previous && modeOf(journal) === "recheck") return freeze(session, previous, previous.scenarios);
+  const unrenamed = previousSpec(journal);
+  const earlier = unrenamed ? regressionSuite(unrenamed) : [];
 
   const before = await openSuite({
     scenarios: previous ? regressionSuite(previous) : [],
     sources: regressionSources(previous?.sources),
     blueprint: (previous ?? required(specOf(journal), "blueprint")).blueprint,
   });
+  if (journal.run.sorted?.path === "bug") {
+    const suite = await reproduce(session, before);
+    return suite && freeze(session, suite, earlier);
+  }
   let result = await writeSuite(session, previous, before);
   while (result.kind === "declined" && (await sendBack(session, result.reason))) {
     result = await writeSuite(session, previous, before);
   }
-  if (result.kind === "accepted") return freeze(session, result.value, before.scenarios);
+  if (result.kind === "accepted") return freeze(session, result.value, earlier);
   if (result.kind === "parked") return stopForParked(session, [jobs.suite.id]);
   const cause: Fault = {
     code: "blueprint_untestable",

@@ -6,13 +6,17 @@ import { modeOf } from "../../domain/mode.ts";
 import type { Plan, Task } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import { mentions } from "../../rules/change/rename.ts";
 import { ancestorsOf, taskOrder } from "../../rules/plan/task-graph.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { suiteChanges } from "../../rules/scenario/suite-change.ts";
 import { isSettled } from "../../rules/work/defects.ts";
 import { migrationName } from "../../rules/work/migration-names.ts";
+import { roleFor } from "../../rules/work/repair.ts";
 import { readHandEdits } from "../app-state/hand-edits.ts";
-import { previousSpec, required } from "../app-state/spec-of.ts";
+import { required } from "../app-state/spec-of.ts";
+import { textsOf } from "../app-state/trees.ts";
+import { builtCode, startingSpec } from "../change/change-of.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { enter, type Session } from "../engine/session.ts";
 import type { Job } from "../jobs/job.ts";
@@ -30,23 +34,38 @@ export function migrationsFor(run: Run, { plan, blueprint }: AppSpec, job: strin
   ];
 }
 
+/** A look or a bug has no architect to deal out files, so its builder may write all those of its role. */
+function directFiles(record: RunRecord, { role }: Task): { owns: string[]; opens: string[] } | undefined {
+  const { sorted, folder, blueprint } = record.run;
+  if (!sorted || sorted.path === "feature") return undefined;
+  const code = textsOf(record, builtCode(record, folder?.base ?? {}, required(blueprint, "blueprint")));
+  const owns = Object.keys(code).filter((path) => roleFor(path) === role && !path.startsWith("migrations/"));
+  const holdsLabel = (path: string): boolean => sorted.renames.some(({ from }) => mentions(code[path] ?? "", from));
+  return { owns, opens: owns.filter((path) => sorted.files.includes(path) || holdsLabel(path)) };
+}
+
 function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
   const ancestors = ancestorsOf(plan, task.id);
   const upstream = taskOrder(plan)
     .map(({ id }) => id)
     .filter((id) => ancestors.includes(id));
   const lineage = [...upstream, task.id];
+  const direct = directFiles(record, task);
   return {
     ...task,
     ...jobs.task(task.id),
     lineage,
     owns: (spec) => [
-      ...spec.blueprint.files.filter((file) => file.task === task.id).map(({ path }) => path),
+      ...new Set([
+        ...(direct?.owns ?? []),
+        ...spec.blueprint.files.filter((file) => file.task === task.id).map(({ path }) => path),
+      ]),
       ...migrationsFor(record.run, spec, task.id),
     ],
+    opens: direct?.opens,
     due: (spec) => dueAfter(lineage, spec),
     focus(spec) {
-      const old = previousSpec(record)?.scenarios ?? [];
+      const old = startingSpec(record)?.scenarios ?? [];
       const { changed } = suiteChanges(old, spec.scenarios);
       const passing = [
         ...old.filter(({ id }) => !changed.includes(id)),

@@ -1,6 +1,7 @@
 import { shortPath } from "../../../operations/views/command-line.ts";
 import type { Report } from "../../../operations/views/report.ts";
 import type { WorkReport } from "../../../operations/views/work-report.ts";
+import { renderChange } from "./change.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./look.ts";
 import { assumptionsSection, changeSection } from "./plan.ts";
 import { notesSection, notRunSection, probeSummary, requirementLines } from "./proof.ts";
@@ -94,6 +95,9 @@ const defectLines = ({ defects }: Report, wanted: "known" | "mended"): string[] 
 function lists(report: Report): Record<string, string[]> {
   return {
     "Known defects": defectLines(report, "known"),
+    "Scenarios whose earlier result stands": report.changeResult?.reused.scenarios.length
+      ? [report.changeResult.reused.scenarios.join(", ")]
+      : [],
     "Mended defects": defectLines(report, "mended"),
     "This run, or its recording, predates": report.predates.map(({ text }) => text),
     "Data that this change destroys": report.rehearsal?.permittedLoss ?? [],
@@ -128,6 +132,7 @@ export function renderReport(report: Report, look: Look): string {
     hang(look, "  ", report.summary),
     overview(report, look),
     whyStopped(report.run, look),
+    renderChange(report.changeResult, look),
     changeSection(report.change, look),
     section(
       look,

@@ -22,6 +22,7 @@ export function factoryTools(attendant: Attendant, lifetime: AbortSignal): Tool[
   const adapters: Partial<Record<OperationName, Adapter[]>> = {
     run_start: build,
     run_start_pasted: build,
+    app_change: build,
     run_rewind: [once, followed],
     run_resume: [outward, followed],
     run_wait: [followed],
