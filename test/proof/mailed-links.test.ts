@@ -88,7 +88,7 @@ test("an outsider who signs in by mail finds another tenant's records open", asy
 test("an account that a setting names is not taken for its own outsider", async () => {
   const proof = await check(signsIn("{{secret.OWNER}}"));
   expect(proof.findings).toEqual([]);
-  expect(proof.notes).toContainEqual(expect.stringContaining("outsider-add-tool did not run"));
+  expect(proof.probesNotRun).toContainEqual(expect.objectContaining({ id: "outsider-add-tool" }));
 });
 
 test("a crowd signs in, each by a link of its own", async () => {

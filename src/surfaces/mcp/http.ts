@@ -13,6 +13,7 @@ export type HttpOptions = { token: string; port: number; address?: string };
 export type HttpServer = { url: string; close(): Promise<void> };
 
 const PATH = "/mcp";
+const IDLE_CONNECTION_MS = 10 * 60_000;
 const LOOPBACK = ["127.0.0.1", "localhost", "::1"];
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
@@ -67,6 +68,8 @@ export async function serveOnHttp(
     const challenge = status === 401 && { "www-authenticate": "Bearer" };
     response.writeHead(status, { "content-type": "application/json", ...challenge }).end(JSON.stringify({ error }));
   });
+  // With Node's five seconds, a busy client sends a call on a connection that is just being closed, and loses it.
+  server.keepAliveTimeout = IDLE_CONNECTION_MS;
   await once(server.listen(port, address), "listening").catch((cause) => {
     throw new FactoryError("unavailable", {
       code: "cannot_listen",
