@@ -1,0 +1,25 @@
+export const NOTIFY = 'https://notify.example.com/sold-out';
+export const notify = (...replies) => mock('notify', `POST ${NOTIFY}`, ...replies);
+export const test = (id, name, covers, body) => scenario(id, name, covers, () => (notify({ status: 200 }), body()));
+export const GHOST = '3f2b8c1e-7a4d-4e9b-8c55-0d1e2f3a4b5c';
+export const PNG = { $bytes: 2000, seed: 1, format: 'png' };
+export const JPEG = { $bytes: 3000, seed: 2, format: 'jpeg' };
+export const NO_KEY = { error: 'Send a current API key as Authorization: Bearer <key>.' };
+export const NO_POSTER = { error: 'This event has no poster. Upload one first.' };
+export const bearer = (name, key) => actor(name, { headers: { authorization: `Bearer ${key}` } });
+export const admin = bearer('admin', '{{secret.ADMIN_SECRET}}');
+export const postOrg = (who, name) => who.post('/api/organisations', { name }).is(201);
+export const rekey = (who, id) => who.post(`/api/organisations/${id}/key`).is(200, { id });
+export const org = (name) => {
+  const r = postOrg(admin, name).is(201, { name });
+  const key = r.save('json.apiKey');
+  return { id: r.save('json.id'), key, who: bearer(name, key) };
+};
+export const venue = (name = 'hall') => org(name).who;
+export const postEvent = (who, name, seats) => who.post('/api/events', { name, seats }).is(201);
+export const event = (who, seats = 20, name = 'Jazz night') => ({ name, seats, id: postEvent(who, name, seats).is(201, { name, seats, seatsBooked: 0, seatsLeft: seats, noticeStatus: null }).save('json.id') });
+export const read = (who, e, seatsBooked = 0, more = {}) => who.get(`/api/events/${e.id}`).is(200, { ...e, seatsBooked, seatsLeft: e.seats - seatsBooked, ...more });
+export const book = (who, e, seats, reference) => who.post(`/api/events/${e.id}/bookings`, { seats, reference }).is(201, { eventId: e.id, seats });
+export const upload = (who, e, raw = PNG, type = 'application/octet-stream') => who.put(`/api/events/${e.id}/poster`).with({ raw, headers: { 'content-type': type } }).is(200);
+export const download = (who, e, body = PNG, type = 'image/png') => who.get(`/api/events/${e.id}/poster`).is(200, null, { body, headers: { 'content-type': type, 'x-content-type-options': 'nosniff', 'cache-control': /no-store/ } });
+export const uses = (e) => [(w) => read(w, e), (w) => book(w, e, 1, 'first'), (w) => book(w, e, 1, 'other'), (w) => upload(w, e, JPEG), (w) => download(w, e)];

@@ -1,0 +1,72 @@
+import { NOTIFY, book, event, notify, read, test, venue } from './helpers.js';
+const sent = (n) => calls('notify').is({ $len: n });
+const body = (e) => ({ eventId: e.id, name: e.name, seats: e.seats });
+const sellOut = (...replies) => {
+  setup({ frozen: true });
+  notify(...replies);
+  const a = venue();
+  const e = event(a, 2);
+  book(a, e, 2, 'all');
+  return { a, e, status: (noticeStatus) => read(a, e, 2, { noticeStatus }) };
+};
+test('notice', 'One notice for each sell-out', 'R20 R23', () => {
+  notify({ status: 200 }, { status: 204 });
+  const a = venue();
+  const [e, other] = [event(a, 5, 'Café & Jazz'), event(a, 1)];
+  book(a, e, 4, 'one');
+  book(a, e, 2, 'two').is(409);
+  advance('1m');
+  sent(0);
+  read(a, e, 4, { noticeStatus: null });
+  book(a, e, 1, 'two');
+  advance('1s');
+  const notificationId = calls('notify').is([{ method: 'POST', url: NOTIFY, headers: { 'content-type': /application\/json/, authorization: { $absent: true } }, text: lacks('sk_'), json: { ...body(e), notificationId: /\S/ } }]).save('json.notificationId');
+  book(a, e, 1, 'two').is(200);
+  book(a, e, 1, 'three').is(409);
+  read(a, other, 0, { noticeStatus: null });
+  book(a, other, 1, 'one');
+  advance('2h');
+  calls('notify').is([{ json: body(e) }, { json: { ...body(other), notificationId: { $not: notificationId } } }]);
+  for (const x of [e, other]) read(a, x, x.seats, { noticeStatus: 'delivered' });
+});
+test('notice-fails', 'Five retries on schedule, then failed', 'R21 R22 R23', () => {
+  const { a, e, status } = sellOut({ status: 500 }, { fail: 'refuse' }, { status: 302, headers: { location: NOTIFY } }, { status: 404 }, { status: 429 }, { status: 503 }, { status: 200 });
+  advance('1ms');
+  const notificationId = sent(1).save('json.notificationId');
+  [1, 2, 4, 8, 16].forEach((m, i) => {
+    if (i === 2) restart();
+    book(a, e, 2, 'all').is(200);
+    advance(`${m * 60 - 1}s`);
+    sent(i + 1);
+    status('pending');
+    advance('1s');
+    sent(i + 2);
+  });
+  status('failed');
+  restart();
+  book(a, e, 2, 'all').is(200);
+  advance('3h');
+  calls('notify').is({ $len: 6, $every: { json: { ...body(e), notificationId } } });
+  status('failed');
+});
+for (const n of [1, 5]) test(`notice-recovers-${n}`, `Retries stop on delivery at retry ${n}`, 'R22 R23', () => {
+  const { status } = sellOut(...Array(n).fill({ status: 500 }), { status: 202 });
+  advance('1ms');
+  for (const m of [1, 2, 4, 8, 16].slice(0, n)) advance(`${m}m`);
+  sent(n + 1);
+  status('delivered');
+  advance('2h');
+  sent(n + 1);
+});
+test('notice-slow', 'A hanging service delays nothing and is retried', 'R21 R22 R23', () => {
+  const { a, e, status } = sellOut({ fail: 'hang' }, { status: 200 });
+  status('pending');
+  book(a, e, 2, 'all').is(200);
+  book(a, e, 1, 'late').is(409);
+  advance('1ms');
+  advance('11s');
+  status('pending');
+  advance('90s');
+  sent(2);
+  status('delivered');
+});

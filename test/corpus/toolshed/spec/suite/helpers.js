@@ -1,0 +1,22 @@
+export const PW = 'Correct horse 42';
+export const GHOST = '3f2b8c1e-7a4d-4e9b-8c55-0d1e2f3a4b5c';
+export const DRILL = { name: 'Drill', condition: 'good', valueCents: 4999, notes: 'Two batteries' };
+export const GONE = { $exact: { error: 'Tool not found.', fields: [] } };
+const words = { valueCents: 'value', to: 'to|recipient' };
+export const err = (...f) => f.length ? { error: { $all: f.map((x) => new RegExp(words[x] || x, 'i')) }, fields: { $all: [{ $len: f.length }, has(...f)] } } : { error: /\S/, fields: [] };
+export const register = (username, password = PW) => visitor.post('/api/register', { username, password }).is(201, { username });
+export const login = (username, password = PW) => visitor.post('/api/login', { username, password }).is(200, { expiresIn: 3600 });
+export const bearer = (name, token) => actor(name, { headers: { authorization: `Bearer ${token}` } });
+export const join = (name) => (register(name), bearer(name.toLowerCase(), login(name).save('json.token')));
+export const post = (who, over = {}) => who.post('/api/tools', { ...DRILL, ...over }).is(201);
+export const add = (who, over = {}) => {
+  const r = post(who, over).is(201, { ...DRILL, ...over });
+  return { ...DRILL, ...over, id: r.save('json.id'), createdAt: r.save('json.createdAt') };
+};
+export const read = (who, t) => who.get(`/api/tools/${t.id}`).is(200, t);
+export const change = (who, t, body) => who.patch(`/api/tools/${t.id}`, body).is(200);
+export const give = (who, t, to) => who.post(`/api/tools/${t.id}/transfer`, { to }).is(200, { id: t.id });
+export const page = (who, query = '') => who.get(`/api/tools${query}`).is(200);
+export const owns = (who, items) => page(who).is(200, { items, nextCursor: null });
+export const tries = (t, to) => [(w) => read(w, t), (w) => change(w, t, { name: 'Taken' }), (w) => change(w, t, {}), (w) => give(w, t, to)];
+export const hidden = (who, t, to) => tries(t, to).forEach((f) => f(who).is(404, GONE));
