@@ -6,6 +6,8 @@ import { type AgentTool, agentTool, type ToolResult } from "./types.ts";
 const MOST_IDS = 20;
 /** A loop of a few lines can yield a scenario that is longer than a whole prompt. */
 const MOST_CHARACTERS = 40_000;
+/** A value at a limit, such as "x".repeat(1000), which the tester's source wrote in a few characters. */
+const LONG_RUN = /(.)\1{39,}/gu;
 
 function itemsNamed({ vision, plan, blueprint, scenarios }: AppSpec, name: string): unknown[] {
   const { routes, pages, triggers, tables, bindings, files } = blueprint;
@@ -25,7 +27,9 @@ export const lookUpTool = (spec: AppSpec | undefined, refusal?: () => ToolResult
     run({ ids }) {
       if (!spec) return { verdict: "ok", text: "The message leaves nothing out." };
       const found = ids.map((id) => jsonLines(itemsNamed(spec, id)) || `Nothing has the id ${JSON.stringify(id)}.`);
-      const text = found.join("\n");
+      const text = found
+        .join("\n")
+        .replace(LONG_RUN, (run, unit) => `${unit}<repeated ${run.length / unit.length} times>`);
       const cut = text.length > MOST_CHARACTERS ? "\nThe rest is cut. Ask again for any id that is missing." : "";
       return refusal?.() ?? { verdict: "ok", text: text.slice(0, MOST_CHARACTERS) + cut };
     },

@@ -49,9 +49,15 @@ describe("a builder", () => {
   });
 
   test("is given no more of a long scenario than it can read", async () => {
-    const long = { ...scenarios[0], id: "long", steps: Array(500).fill({ http: `GET /${"x".repeat(300)}` }) };
+    const long = { ...scenarios[0], id: "long", steps: Array(500).fill({ http: `GET /${"xy".repeat(150)}` }) };
     const { text } = await lookUpTool({ ...spec, scenarios: [long] }).run({ ids: ["long"] });
     expect(text).toMatch(/^.{40000}\nThe rest is cut/);
+  });
+
+  test("is shown a value at its limit by its length", async () => {
+    const long = { ...scenarios[0], id: "long", steps: [{ http: `GET /${"é".repeat(1000)}` }] };
+    const { text } = await lookUpTool({ ...spec, scenarios: [long] }).run({ ids: ["long"] });
+    expect(text).toContain('"GET /é<repeated 1000 times>"');
   });
 
   test.each([

@@ -57,7 +57,7 @@ test.each([
   {
     name: "binary",
     vision: Uint8Array.from({ length: 512 }, (_, index) => (index * 7) % 256),
-    cause: /binary|not text/i,
+    cause: /not UTF-8 text/,
   },
 ])("a $name vision exits 2 with its cause, before any spend", async ({ vision, cause }) => {
   const { project, model } = await projectWith(scriptedTeam(), vision);

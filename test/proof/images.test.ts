@@ -33,13 +33,15 @@ test.each(FORMATS)("Chromium decodes a %s, small or large", async (format) => {
   }
 });
 
-test("$base64 gives its bytes", () => {
+test("$base64 and $hex give their bytes", () => {
+  expect([...fillBytes({ $hex: "00fF" }, scope)]).toEqual([0, 255]);
   expect([...fillBytes({ $base64: "AP8=" }, scope)]).toEqual([0, 255]);
 });
 
 test.each([
   { value: { $bytes: SMALLEST_IMAGE - 1, format: "png" }, use: "bytes" },
   { value: { $bytes: 1000, format: "tiff" }, use: "bytes" },
+  { value: { $hex: "ffd" }, use: "bytes" },
   { value: { $base64: "not base64!" }, use: "bytes" },
   { value: { $base64: "AP8=" }, use: "value" },
 ] as const)("the gates refuse $value as $use", ({ value, use }) => {

@@ -116,7 +116,7 @@ export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] },
     shown,
     section(
       "How steps run",
-      "Each scenario starts on empty storage. {{i}} is the number of a repeat, from 1. The clock runs unless it is frozen, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel, or together(), sends different requests at once; assert computes over saved values. Browser steps run at phone width, in UTC unless the actor has a timeZone, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
+      "Each scenario starts on empty storage. A later .is with another status replaces an earlier one, and so does a later mock of the same name. {{i}} is the number of a repeat, from 1. The clock runs unless it is frozen, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel, or together(), sends different requests at once; assert computes over saved values. Browser steps run at phone width, in UTC unless the actor has a timeZone, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
     ),
     section(
       "Left to a review of the code. These need no scenario, unless steps like those above could plainly show them",

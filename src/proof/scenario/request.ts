@@ -165,7 +165,9 @@ export function describeBody(body: RequestBody, length: number): string {
   }
   const bytes = encodeBody(body);
   const start = Buffer.from(bytes.subarray(0, length)).toString();
-  if (/[\0\uFFFD]/.test(start.slice(0, -1))) return `<${bytes.length} bytes>`;
+  if (/[\0\uFFFD]/.test(start.slice(0, -1))) {
+    return `<${bytes.length} bytes, starting ${Buffer.from(bytes.subarray(0, 16)).toString("hex")}>`;
+  }
   return bytes.length > length ? `${start}… (${bytes.length} bytes)` : start;
 }
 

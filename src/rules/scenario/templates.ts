@@ -25,7 +25,7 @@ export class TemplateError extends Error {}
 export const TEMPLATE = /\{\{\s*([^{}]*?)\s*\}\}/g;
 export const NOW = /^now(?:([+-])((?:\d{1,10}(?:ms|s|m|h|d)){1,5}))?(?::(iso|unix|ms|date))?$/;
 export const CASED = /^(.+):(lower|upper)$/;
-export const BYTE_OPERATORS = ["$bytes", "$base64"];
+export const BYTE_OPERATORS = ["$bytes", "$base64", "$hex"];
 export const VALUE_OPERATORS = ["$hmac", "$jwt", "$jwks", ...BYTE_OPERATORS, "$repeat", "$literal"];
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -144,6 +144,7 @@ export function fillValue(value: Json, scope: Scope): Json {
 
 export function fillBytes(value: Json, scope: Scope): Uint8Array {
   if (isRecord(value) && "$base64" in value) return Buffer.from(asText(value.$base64 ?? ""), "base64");
+  if (isRecord(value) && "$hex" in value) return Buffer.from(asText(value.$hex ?? ""), "hex");
   if (!isRecord(value) || !("$bytes" in value)) return Buffer.from(asText(fillValue(value, scope)));
   const noise = (outputLength: number): Buffer =>
     createHash("shake128", { outputLength })

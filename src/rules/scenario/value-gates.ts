@@ -71,6 +71,11 @@ const GENERATORS: Record<string, { form: string; keys: string[]; valid(value: Re
     keys: [],
     valid: ({ $base64 }) => typeof $base64 === "string" && /^[A-Za-z0-9+/]*={0,2}$/.test($base64),
   },
+  $hex: {
+    form: `{"$hex": "ffd8ff"}, as a raw body, a file's content or an expected body`,
+    keys: [],
+    valid: ({ $hex }) => typeof $hex === "string" && /^([\da-f]{2})*$/i.test($hex),
+  },
   $repeat: {
     form: `{"$repeat": "text", "times": 100} (at most ${MAX_BYTES} characters)`,
     keys: ["times"],
