@@ -1,14 +1,19 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createSandbox } from "../src/cloudflare/sandbox/sandbox.ts";
-import { openProject } from "./support/cli.ts";
+import { WITH_STORES } from "./live/support.ts";
+import { openProject, PATIENTLY } from "./support/cli.ts";
+import { publishWall } from "./support/cloudflare-stand-in/shipyard.ts";
 import { describeInterface } from "./support/interface.ts";
 
 const RELEASED = join(import.meta.dirname, "fixtures", "released");
 
+const releasesWith = (part: string): string[] =>
+  readdirSync(RELEASED).filter((release) => existsSync(join(RELEASED, release, part)));
+
 // Each folder holds what one release stored for a scripted build. They are added to, and never changed.
-describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
+describe.each(releasesWith("runs"))("what release %s stored", (release) => {
   const from = (...path: string[]) => join(RELEASED, release, ...path);
 
   test("its run verifies, and gives its status and report", async () => {
@@ -53,4 +58,24 @@ describe.each(readdirSync(RELEASED))("what release %s stored", (release) => {
     for (const [name, inputs] of Object.entries(released.demands))
       expect(inputs, name).toEqual(expect.arrayContaining(demands[name]));
   });
+});
+
+test.each(releasesWith("backup"))("a preview starts from a backup that release %s took", async (release) => {
+  const project = openProject();
+  const later = { "migrations/0003_loud.sql": "UPDATE messages SET text = upper(text);\n" };
+  await publishWall(join(project.settings.out, "wall"), { ...WITH_STORES, files: { ...WITH_STORES.files, ...later } });
+  const args = ["preview", "wall", "--from", join(RELEASED, release, "backup"), "--json"];
+  const preview = project.start(args);
+  onTestFinished(() => void preview.pressCtrlC());
+  await vi.waitFor(() => expect(preview.stdout(), preview.stderr()).not.toBe(""), PATIENTLY);
+  const { url, data, error } = JSON.parse(preview.stdout());
+  expect(error ?? data).toBe("backup");
+  expect(await (await fetch(`${url}/api/messages`)).json()).toEqual({ messages: ["KEPT"] });
+  expect(await (await fetch(`${url}/api/stored`)).json()).toEqual({
+    note: { value: "hello", metadata: { by: "Zoë" } },
+    file: { text: "a page", type: "text/plain", custom: { owner: "Zoë" } },
+  });
+  preview.pressCtrlC();
+  await preview.finished;
+  expect(JSON.parse((await project.run(...args)).stdout).error.code).toBe("preview_has_data");
 });

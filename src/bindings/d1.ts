@@ -46,6 +46,7 @@ export const d1 = defineKind(
         find: async (ask, { name, id }) =>
           (await ask<{ uuid: string }>(`/d1/database/${encodeURIComponent(id ?? name)}`))?.uuid,
         createCommand: ["d1", "create"],
+        deleteCommand: ({ name }) => ["d1", "delete", name, "--skip-confirmation"],
       },
       config: ({ d1_databases }, destination, idOf) => ({
         d1_databases: d1_databases.map((each) => {

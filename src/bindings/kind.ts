@@ -32,6 +32,8 @@ export type ResourceType<Config> = {
   find(ask: AskAccount, resource: Resource): Promise<string | undefined>;
   /** Wrangler's arguments, before the resource's name. */
   createCommand: string[];
+  /** Wrangler's whole arguments. */
+  deleteCommand(resource: { name: string; id: string }): string[];
 };
 
 /**

@@ -55,6 +55,7 @@ export const kv = defineKind(
         wanted: ({ kv_namespaces }, destination) => kv_namespaces.map((each) => storeResource("kv", destination, each)),
         find: findNamespace,
         createCommand: ["kv", "namespace", "create"],
+        deleteCommand: ({ id }) => ["kv", "namespace", "delete", "--namespace-id", id, "--skip-confirmation"],
       },
       config: ({ kv_namespaces }, destination, idOf) => ({
         kv_namespaces: kv_namespaces.map((each) => ({

@@ -70,6 +70,7 @@ export const queue = defineKind(
           return found?.find(({ queue_name }) => queue_name === name)?.queue_id;
         },
         createCommand: ["queues", "create"],
+        deleteCommand: ({ name }) => ["queues", "delete", name],
       },
       config: ({ queues: { producers, consumers } }, { env }) => ({
         queues: {

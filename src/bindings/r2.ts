@@ -54,6 +54,7 @@ export const r2 = defineKind(
         wanted: ({ r2_buckets }, destination) => r2_buckets.map((each) => resourceOf(each, destination)),
         find: async (ask, { name }) => (await ask<{ name: string }>(`/r2/buckets/${encodeURIComponent(name)}`))?.name,
         createCommand: ["r2", "bucket", "create"],
+        deleteCommand: ({ name }) => ["r2", "bucket", "delete", name],
       },
       config: ({ r2_buckets }, destination) => ({
         r2_buckets: r2_buckets.map((each) => ({

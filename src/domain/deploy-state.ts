@@ -16,13 +16,16 @@ export type Deploy = {
   requested?: EventOf<"deploy.requested">;
   proven?: EventOf<"deploy.proven">;
   round?: Round;
+  /** The folders of the backups that the run has taken, oldest first. */
+  backups: string[];
 };
 
 export function foldDeploy(events: Iterable<RunEvent>): Deploy {
-  const deploy: Deploy = {};
+  const deploy: Deploy = { backups: [] };
   for (const event of events) {
     if (event.type === "deploy.requested") deploy.requested = event;
     else if (event.type === "deploy.proven") deploy.proven = event;
+    else if (event.type === "deploy.backed_up") deploy.backups.push(event.dir);
     else if (event.type === "deploy.planned") deploy.round = { planned: event, steps: new Map() };
     else if (deploy.round && !deploy.round.ended && "digest" in event && event.digest === deploy.round.planned.digest) {
       applyToRound(deploy.round, event);

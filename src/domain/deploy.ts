@@ -23,7 +23,7 @@ export const addressSchema = z.object({
 export type Address = z.infer<typeof addressSchema>;
 
 export const deployPlanSchema = z.object({
-  action: z.enum(["deploy", "rollback"]),
+  action: z.enum(["deploy", "rollback", "restore", "destroy"]),
   env: z.enum(DEPLOY_ENVS),
   account: z.object({ id: z.string(), name: z.string() }),
   worker: z.string(),
@@ -32,7 +32,9 @@ export const deployPlanSchema = z.object({
   files: z.string().describe("A digest of that commit's code, config, migrations and spec"),
   resources: z.array(
     resourceSchema.extend({
-      action: z.enum(["create", "keep", "adopt"]).describe("adopt: it exists, and Workerwright did not create it"),
+      action: z
+        .enum(["create", "keep", "adopt", "replace", "delete"])
+        .describe("adopt: it exists, and Workerwright did not create it. replace: its data gives way to a backup's"),
     }),
   ),
   migrations: z.array(z.string()).describe("The D1 migrations that are not applied yet"),
@@ -46,16 +48,27 @@ export const deployPlanSchema = z.object({
     .nullable()
     .describe("What serves now. Null before the first deploy"),
   returnTo: z.string().optional().describe("For a rollback, the Worker version to go back to"),
+  backup: z
+    .object({ dir: z.string(), takenAt: z.string(), digest: z.string() })
+    .optional()
+    .describe("For a restore, what it puts back"),
+  rehearsal: z.string().optional().describe("What ran on a local copy of a backup"),
   warnings: z.array(z.string()),
 });
 export type DeployPlan = z.infer<typeof deployPlanSchema>;
 export type DeployAction = DeployPlan["action"];
 
+/** These lose data, and ship no code. */
+export const isIrreversible = (action: DeployAction): boolean => action === "restore" || action === "destroy";
+
+/** `backup` is a folder: what a restore puts back, or what a deploy rehearses its migrations on. */
+export type DeployOptions = { domain?: string | undefined; backup?: string | undefined };
+
 /** `rolled_back` and `failing` follow a failed live check: the code went back, or it could not. */
-export const DEPLOY_OUTCOMES = ["live", "rolled_back", "failing"] as const;
+export const DEPLOY_OUTCOMES = ["live", "rolled_back", "failing", "restored", "destroyed"] as const;
 
 export type DeployEvent =
-  | { type: "deploy.requested"; env: DeployEnv; action?: DeployAction }
+  | ({ type: "deploy.requested"; env: DeployEnv; action?: DeployAction } & DeployOptions)
   | { type: "deploy.planned"; digest: string; plan: DeployPlan; spec: BlobRef<"AppSpec">; diff: BlobRef }
   /** `from` is the commit that the upgrade was rehearsed from. */
   | { type: "deploy.proven"; files: string; from: string | null; passed: boolean; proof: BlobRef<"Proof"> }
@@ -67,6 +80,8 @@ export type DeployEvent =
   | { type: "deploy.voided"; digest: string; reason: string }
   /** D1's Time Travel bookmark from before the migrations. */
   | { type: "deploy.saved"; digest: string; restorePoint: string }
+  /** The backup that a restore or a destroy takes first. */
+  | { type: "deploy.backed_up"; digest: string; dir: string }
   /** A write to Cloudflare. Its intent is logged before it is made. */
   | { type: "deploy.step"; env: DeployEnv; digest: string; step: string; state: StepState }
   | { type: "deploy.checked"; digest: string; url: string; passed: boolean; failure?: string }

@@ -32,6 +32,7 @@ export const RUN_STATUSES = [
   "needs_approval",
   "ready",
   "deployed",
+  "done",
   "stuck",
   "unavailable",
   "interrupted",

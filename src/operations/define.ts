@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { FactoryError } from "../domain/errors.ts";
 import type { Journal, RunRecord } from "../domain/journal.ts";
+import type { TailedEvent } from "../domain/live-event.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { PreviewEvent } from "./preview/activity.ts";
 import type { Preview } from "./preview/preview.ts";
@@ -12,6 +13,8 @@ export type Observer = {
   serving?(url: string, preview: Preview): unknown;
   /** A request, a line of the log or an outbound call of the app that is being previewed. */
   previewed?(event: PreviewEvent): void;
+  /** Something that the live app has done, as it happens. */
+  tailed?(event: TailedEvent): void;
   /** A line of progress for a person. */
   note?(text: string): void;
 };

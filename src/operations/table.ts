@@ -7,6 +7,8 @@ import { deployOperations } from "./deploy/operations.ts";
 import { doctorOperations } from "./doctor/operations.ts";
 import { evalOperations } from "./evals/operations.ts";
 import { libraryOperations } from "./libraries/operations.ts";
+import { backupOperations } from "./live/backups.ts";
+import { inspectingOperations } from "./live/inspecting.ts";
 import { appListingOperations } from "./live/listing.ts";
 import { cleanOperations } from "./runs/clean.ts";
 import { dashboardOperations } from "./runs/dashboard.ts";
@@ -29,6 +31,8 @@ export const operations = {
   ...sandboxStateOperations,
   ...deployOperations,
   ...appListingOperations,
+  ...inspectingOperations,
+  ...backupOperations,
   ...demoOperations,
   ...evalOperations,
   ...doctorOperations,

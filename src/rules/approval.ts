@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { DeployPlan } from "../domain/deploy.ts";
+import { type DeployPlan, isIrreversible } from "../domain/deploy.ts";
 import type { Round } from "../domain/deploy-state.ts";
 
 /** How long a request waits for a person, and then how long their approval lasts. */
@@ -27,9 +27,12 @@ const ENDINGS = {
 
 export const deadlineAfter = (time: number): string => new Date(time + APPROVAL_MINUTES * 60_000).toISOString();
 
-/** Staging needs none, unless it would take over something that is not ours. */
-export const needsApproval = ({ env, resources }: Pick<DeployPlan, "env" | "resources">): boolean =>
-  env === "production" || resources.some(({ action }) => action === "adopt");
+/** Staging needs none, unless it would lose data, or take over a domain or something else that is not ours. */
+export const needsApproval = ({ action, env, resources, routes }: DeployPlan): boolean =>
+  env === "production" ||
+  isIrreversible(action) ||
+  routes.length > 0 ||
+  resources.some(({ action }) => action === "adopt");
 
 /** With the run and the place in its log, so that no other request, here or in another run, has the same digest. */
 export const planDigest = (plan: DeployPlan, runId: string, seq: number): string =>
@@ -58,6 +61,7 @@ const RELEASE: Aspect[] = [
   ["the Worker", ({ env, worker }) => [env, worker]],
   ["what is live", ({ live, returnTo }) => [live?.deployment, returnTo]],
   ["the Worker's routes", ({ routes, workersDev }) => [routes, workersDev]],
+  ["the backup", ({ backup }) => backup?.digest],
 ];
 
 const WORK: Aspect[] = [

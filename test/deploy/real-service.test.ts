@@ -39,6 +39,13 @@ describe("where Cloudflare is stricter than a local run", () => {
   });
   afterAll(() => yard.close());
 
+  test("an account with no workers.dev name is told how to get one, before anything is made", async () => {
+    yard.cloudflare.account.subdomain = undefined;
+    expect(endOf(await yard.request("staging"))).toMatch(/^unavailable: no_subdomain/);
+    expect(yard.cloudflare.writes).toEqual([]);
+    yard.cloudflare.account.subdomain = "stand-in";
+  });
+
   test("a first deploy leaves out a class that came and went, hides old versions and turns logs on", async () => {
     await publishWall(yard.appDir, version("First", [JOBS]));
     expect(endOf(await yard.request("staging"))).toBe("deployed");
@@ -125,7 +132,7 @@ test("the live check goes through the user's proxy", async () => {
   ]);
   onTestFinished(async () => void (await Promise.all([direct.close(), proxy.close()])));
   const script = `const { runSmoke } = await import(${JSON.stringify(import.meta.resolve("../../src/proof/scenario/live.ts"))});
-    const smoke = { id: "smoke", kind: "smoke", secrets: {}, mocks: {}, steps: [{ http: "GET /", expect: { status: 200 } }] };
+    const smoke = { id: "smoke", kind: "smoke", steps: [{ http: "GET /", expect: { status: 200 } }] };
     console.log((await runSmoke(smoke, { secrets: [], schemes: [], routes: [], pages: [] }, "${direct.url}")).status);`;
   const env = { NODE_USE_ENV_PROXY: "1", HTTP_PROXY: proxy.url };
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], { env });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { type Blueprint, routeSchema } from "../../src/domain/blueprint.ts";
 import type { Plan } from "../../src/domain/plan.ts";
-import { isCron } from "../../src/rules/blueprint/cron.ts";
+import { isCron, numberedWeekdays } from "../../src/rules/blueprint/cron.ts";
 import { checkBlueprint } from "../../src/rules/blueprint/gates.ts";
 import { libraryBlueprint, libraryPlan, route } from "../support/library-blueprint.ts";
 
@@ -180,4 +180,13 @@ test.each([
   "1, * * * *",
 ])("%j is no schedule", (schedule) => {
   expect(isCron(schedule)).toBe(false);
+});
+
+test.each([
+  ["0 9 * * 1-5", "SUN-THU"],
+  ["0 9 * * 2#1,6L", "MON#1,FRIL"],
+  ["0 9 1 * */2", undefined],
+  ["0 9 * * MON-FRI", undefined],
+])("the numbered weekdays of %s are %s", (schedule, days) => {
+  expect(numberedWeekdays(schedule)).toBe(days);
 });

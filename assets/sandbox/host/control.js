@@ -52,6 +52,11 @@ const operations = {
   dumpTables: (env) => currentDatabase(env).tables(),
   dumpKv: (env, { store }) => dumpKv(env[store]),
   dumpR2: (env, { store }) => dumpR2(env[store]),
+  async put(env, { store, key, options }, body) {
+    const expiry = options.httpMetadata?.cacheExpiry;
+    if (expiry) options.httpMetadata.cacheExpiry = new Date(expiry);
+    await env[store].put(key, body ?? "", options);
+  },
   /** An app's object is read from a copy of its file, so that none of the app's code runs. */
   readerIds: (env, { count }) => Array.from({ length: count }, () => env.SQL.newUniqueId().toString()),
   readObjects: (env, { ids }) => Promise.all(ids.map((id) => readerOf(env, id).contents())),
@@ -66,9 +71,12 @@ const operations = {
 export class Control extends WorkerEntrypoint {
   async fetch(request) {
     if (request.headers.get("x-sandbox-token") !== this.env.TOKEN) return new Response(null, { status: 403 });
-    const operation = operations[new URL(request.url).pathname.slice(1)];
+    const url = new URL(request.url);
+    const operation = operations[url.pathname.slice(1)];
     try {
-      return Response.json((await operation(this.env, await request.json())) ?? {});
+      // Where the body is bytes, the input comes in the address.
+      const input = url.searchParams.has("input") ? JSON.parse(url.searchParams.get("input")) : await request.json();
+      return Response.json((await operation(this.env, input, request.body)) ?? {});
     } catch (error) {
       return new Response(error.message, { status: 500 });
     }

@@ -93,7 +93,7 @@ export class SqlObject extends DurableObject {
         this.ctx.storage.transactionSync(() => {
           // workerd refuses a script that ends in a comment or an empty statement, so one more is added.
           const ended = withoutComments(sql) === "" || withoutComments(sql).endsWith(";");
-          this.#sql.exec(`${sql}\n${ended ? "" : ";"}INSERT INTO ${ledger} VALUES (?)`, name);
+          this.#sql.exec(`${sql}\n${ended ? "" : ";"}INSERT INTO ${ledger} (name) VALUES (?)`, name);
           const [orphan] = this.#select("PRAGMA foreign_key_check").rows;
           if (orphan) throw new Error(`FOREIGN KEY constraint failed in the table ${orphan[0]}`);
         });

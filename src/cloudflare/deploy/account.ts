@@ -1,10 +1,10 @@
 import { resourceTypeOf } from "../../bindings/table.ts";
 import type { Address, DeployPlan, Resource } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
-import { type Ask, createAsk } from "./api.ts";
+import { type Api, type Ask, createApi, ifRefused } from "./api.ts";
 import { type Caller, type Login, logIn } from "./login.ts";
 
-export type Account = DeployPlan["account"] & { login: Login; ask: Ask };
+export type Account = DeployPlan["account"] & Api & { login: Login };
 
 type Named = DeployPlan["account"];
 type Script = { tag: string; migration_tag?: string };
@@ -22,11 +22,6 @@ async function onlyAccount(ask: Ask): Promise<Named> {
   });
 }
 
-function ifRefused(error: unknown): undefined {
-  if (error instanceof FactoryError && error.code === "cloudflare_refused") return undefined;
-  throw error;
-}
-
 /** A token may be allowed to deploy and not to read the account's name. */
 async function namedAccount(ask: Ask, id: string): Promise<Named> {
   const found = await ask<Named>(`/accounts/${encodeURIComponent(id)}`).catch(ifRefused);
@@ -36,10 +31,10 @@ async function namedAccount(ask: Ask, id: string): Promise<Named> {
 /** The account in CLOUDFLARE_ACCOUNT_ID, or else `usual`, or else the only one that the login has. */
 export async function openAccount(caller: Caller, folder: string, usual?: string): Promise<Account> {
   const login = await logIn(caller, folder);
-  const ask = createAsk(login, caller.signal);
+  const { ask } = createApi(login, "", caller.signal);
   const chosen = caller.settings.env.CLOUDFLARE_ACCOUNT_ID?.trim() || usual;
   const { id, name } = await (chosen ? namedAccount(ask, chosen) : onlyAccount(ask));
-  return { id, name, login, ask: (path, body) => ask(`/accounts/${encodeURIComponent(id)}${path}`, body) };
+  return { id, name, login, ...createApi(login, `/accounts/${encodeURIComponent(id)}`, caller.signal) };
 }
 
 /** For `doctor`. The subdomain is asked for because that needs a permission which every deploy needs. */
@@ -95,6 +90,14 @@ export async function consumes({ ask }: Account, worker: string, queue: string):
 export async function offersModel({ ask }: Account, model: string): Promise<boolean> {
   const found = await ask<{ name: string }[]>(`/ai/models/search?search=${encodeURIComponent(model)}`).catch(ifRefused);
   return found?.some(({ name }) => name === model) ?? true;
+}
+
+/** The other Workers that call this one or use its Durable Objects. A login may not be allowed to ask. */
+export async function dependants({ ask }: Account, worker: string): Promise<string[]> {
+  type References = { services?: { incoming: { service: string }[] }; durable_objects?: { service: string }[] };
+  const found = await ask<References>(`${scriptPath(worker)}/references`).catch(ifRefused);
+  const names = [...(found?.services?.incoming ?? []), ...(found?.durable_objects ?? [])].map(({ service }) => service);
+  return [...new Set(names)].filter((name) => name !== worker);
 }
 
 export const secretNames = async ({ ask }: Account, worker: string): Promise<string[]> =>

@@ -6,7 +6,7 @@ import type { Shipment } from "./shipment.ts";
 type Addresses = Pick<DeployPlan, "url" | "workersDev" | "routes" | "warnings">;
 
 /** Not `settled`: ours, with no release that passed its check, so workers.dev may be off only as a deploy was cut short. */
-type Target = { worker: string; env: DeployEnv; exists: boolean; settled: boolean };
+type Target = { worker: string; env: DeployEnv; domain: string | undefined; exists: boolean; settled: boolean };
 
 const isDomain = (address: Address): boolean => address.custom_domain === true;
 
@@ -39,8 +39,13 @@ function ownUrl(worker: string, addresses: readonly Address[]): string {
  * goes for custom domains. It also turns workers.dev back on. So what is there now is carried into the config.
  */
 export async function planAddresses(account: Account, target: Target, { site }: Shipment): Promise<Addresses> {
-  const { worker, env, exists, settled } = target;
-  const wanted: Shipment["site"] = env === "production" ? site : { routes: [] };
+  const { worker, env, domain, exists, settled } = target;
+  const configured: Shipment["site"] = env === "production" ? site : { routes: [] };
+  const given = domain ? [{ pattern: domain, custom_domain: true }] : [];
+  const wanted = {
+    ...configured,
+    routes: [...given, ...configured.routes.filter(({ pattern }) => pattern !== domain)],
+  };
   const current = exists ? await workersDev(account, worker) : {};
   const needsOwn = wanted.routes.length > 0 || (wanted.workersDev ?? current.enabled) === false;
   const published = exists && needsOwn ? await publishedAddresses(account, worker) : [];

@@ -1,4 +1,4 @@
-import type { DeployAction, DeployEnv, DeployPlan, Resource } from "../../domain/deploy.ts";
+import type { DeployAction, DeployEnv, DeployOptions, DeployPlan, Resource } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import {
   type Account,
@@ -25,7 +25,7 @@ import {
 import { type Environment, lastEnvironment, readEnvironment, sameResource } from "./state.ts";
 import { deployWarnings } from "./warnings.ts";
 
-export type DeployRequest = { appDir: string; env: DeployEnv; action: DeployAction };
+export type DeployRequest = { appDir: string; env: DeployEnv; action: DeployAction } & DeployOptions;
 export type Planned = { plan: DeployPlan; shipment: Shipment };
 
 type PlannedResource = DeployPlan["resources"][number];
@@ -123,6 +123,7 @@ export async function makePlan(request: DeployRequest, account: Account, caller:
   const target = {
     worker,
     env,
+    domain: request.domain,
     exists: live !== null,
     settled: !ours || known.releases.some(({ checked }) => checked),
   };

@@ -26,15 +26,21 @@ const releaseSchema = z.object({
 });
 export type Release = z.infer<typeof releaseSchema>;
 
+/** Records from before 0.2 do not say where a resource came from. */
+const recordedSchema = resourceSchema.extend({ origin: z.enum(["created", "adopted"]).optional() });
+export type Recorded = z.infer<typeof recordedSchema>;
+
 const environmentSchema = z.object({
   env: z.enum(DEPLOY_ENVS),
   account: z.string(),
   /** What we created or were told to adopt. One with no id was about to be created. */
-  resources: z.array(resourceSchema),
+  resources: z.array(recordedSchema),
   /** The digest of each migration as it was applied. */
   migrations: z.record(z.string(), z.string()),
-  /** Its address: its first custom domain, or else where its live check ran. */
+  /** Where its last live check ran. */
   url: z.string().optional(),
+  /** The custom domain that a deploy last gave it. */
+  domain: z.string().optional(),
   /** Oldest first. The last is live. */
   releases: z.array(releaseSchema),
 });
@@ -82,13 +88,16 @@ export function updateEnvironment(place: Place, change: (current: Environment) =
 export const sameResource = (one: Resource, other: Resource): boolean =>
   one.kind === other.kind && one.name === other.name;
 
-export function recordResource(place: Place, { kind, name, id }: Resource, ours = true): void {
-  updateEnvironment(place, ({ resources }) => ({
-    resources: [
-      ...resources.filter((each) => !sameResource(each, { kind, name })),
-      ...(ours ? [{ kind, name, id }] : []),
-    ],
-  }));
+const ORIGINS: Record<string, Recorded["origin"]> = { create: "created", adopt: "adopted" };
+
+/** A plan's `action` says where the resource came from. Without one, what the record said still holds. */
+export function recordResource(place: Place, resource: Resource & { action?: string }, ours = true): void {
+  const { kind, name, id, action = "keep" } = resource;
+  updateEnvironment(place, ({ resources }) => {
+    const origin = ORIGINS[action] ?? resources.find((each) => sameResource(each, resource))?.origin;
+    const others = resources.filter((each) => !sameResource(each, resource));
+    return { resources: ours ? [...others, { kind, name, id, origin }] : others };
+  });
 }
 
 /** The commit that is live in production, or else in staging. */

@@ -1,5 +1,6 @@
 import { modelsNamedIn } from "../../bindings/ai-models.ts";
 import type { DeployPlan } from "../../domain/deploy.ts";
+import { numberedWeekdays } from "../../rules/blueprint/cron.ts";
 import { CONFIG_FILE } from "../config.ts";
 import { type Account, consumes, offersModel } from "./account.ts";
 import { classChanges } from "./class-changes.ts";
@@ -40,6 +41,12 @@ async function unknownModels({ shipment: { config, files }, account }: Facts): P
   return warnings;
 }
 
+const scheduleWarnings = ({ shipment }: Facts): string[] =>
+  shipment.config.triggers.crons.flatMap((schedule) => {
+    const days = numberedWeekdays(schedule);
+    return days ? `The schedule "${schedule}" runs on ${days}, because Cloudflare counts Sunday as 1.` : [];
+  });
+
 /** What a person must know of a deploy before it is made, the gravest first. */
 export async function deployWarnings(facts: Facts): Promise<string[]> {
   const { plan, shipment, liveTag } = facts;
@@ -53,6 +60,7 @@ export async function deployWarnings(facts: Facts): Promise<string[]> {
       : []),
     ...(await droppedQueues(facts)),
     ...(await unknownModels(facts)),
+    ...scheduleWarnings(facts),
     ...shipment.leftOut.map(
       (key) => `"${key}" in ${CONFIG_FILE} is left out of the deploy, because the app was not proven with it.`,
     ),

@@ -43,3 +43,10 @@ export function replaceStorage(dir: string, from: string | undefined): void {
   }
   if (from) cpSync(from, dir, { recursive: true, filter: isStored });
 }
+
+/** The file of the D1 database in a snapshot, which keeps no other in that folder. */
+export function databaseFileIn(snapshot: string): string {
+  const [name] = readdirSync(join(snapshot, "SQL")).filter((each) => /^[0-9a-f]{64}\.sqlite$/.test(each));
+  if (!name) throw new Error(`The snapshot in ${snapshot} has no database.`);
+  return join(snapshot, "SQL", name);
+}

@@ -77,6 +77,8 @@ export interface World {
   newObjectTables(binding: string): Promise<Record<string, StoredTable>>;
   /** Runs one read-only statement on the D1 database. */
   query(sql: string): Promise<Record<string, unknown>[]>;
+  /** Stores a value in a KV namespace or an R2 bucket, with the options that its own `put` takes. */
+  put(binding: string, key: string, value: Blob, options: object): Promise<void>;
   /** Writes all storage, the clock and pending work into a folder, for `from`. */
   snapshot(dir: string): Promise<void>;
   /**

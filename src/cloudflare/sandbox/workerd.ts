@@ -18,7 +18,7 @@ export type Launch = { config: Buffer; token: string; dir: string; port: number;
 /** One workerd process. It serves one world, so ending it harms no other. */
 export type Workerd = {
   port: number;
-  control<Result = unknown>(operation: string, input?: object, deadlineMs?: number): Promise<Result>;
+  control<Result = unknown>(operation: string, input?: object, deadlineMs?: number, bytes?: Blob): Promise<Result>;
   /** Why it ended, where nobody asked it to. */
   crash(): string | undefined;
   stop(): Promise<void>;
@@ -98,10 +98,16 @@ export async function startWorkerd({ config, token, dir, port, outsidePort, reap
     port: ingress,
     crash: () => crash,
     stop,
-    async control<Result>(operation: string, input = {}, deadlineMs = DEADLINE_MS) {
+    async control<Result>(operation: string, input = {}, deadlineMs = DEADLINE_MS, bytes?: Blob) {
       const signal = AbortSignal.timeout(deadlineMs);
-      const request = { method: "POST", headers: { "x-sandbox-token": token }, body: JSON.stringify(input), signal };
-      const answer = await fetch(`http://127.0.0.1:${control}/${operation}`, request).then(
+      const request = {
+        method: "POST",
+        headers: { "x-sandbox-token": token },
+        body: bytes ?? JSON.stringify(input),
+        signal,
+      };
+      const query = bytes ? `?input=${encodeURIComponent(JSON.stringify(input))}` : "";
+      const answer = await fetch(`http://127.0.0.1:${control}/${operation}${query}`, request).then(
         async (response) => ({ ok: response.ok, text: await response.text() }),
         () => undefined,
       );

@@ -1,3 +1,4 @@
+import { hostName } from "../../bindings/sandbox-parts.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import { type Dumped, dumpStorage, newObjectTables, removeCopies } from "./dump.ts";
 import { type Outside, serveOutside } from "./outside.ts";
@@ -159,6 +160,8 @@ export async function openWorld(first: Build, options: WorldOptions, site: Site)
       if (rows) return rows;
       throw new FactoryError("input", { code: "query_failed", message: error, hint: "Send one SELECT statement." });
     },
+    put: (binding, key, value, options) =>
+      current.workerd.control("put", { store: hostName(binding), key, options }, undefined, value),
     async snapshot(target) {
       await current.scheduler.settle();
       if (target !== dir) copyStorage(dir, target, readers);

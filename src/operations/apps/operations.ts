@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { FactoryError } from "../../domain/errors.ts";
 import { defineOperation } from "../define.ts";
+import { backupInput, findBackup } from "../deploy/request.ts";
 import { appInput, findingSchema } from "../schemas.ts";
 import {
   probeSchema,
@@ -82,6 +83,7 @@ export const appOperations = {
       port: z.number().int().min(0).max(65535).optional(),
       empty: z.boolean().default(false).describe("New data starts empty, without the seed"),
       reset: z.boolean().default(false).describe("Discards the data that earlier previews stored"),
+      from: backupInput.optional(),
       realCalls: z
         .array(z.string())
         .optional()
@@ -91,14 +93,16 @@ export const appOperations = {
     caller: "human",
     readOnly: false,
     destructive: false,
-    async run({ app, ...options }, { settings, signal, observer }) {
+    async run({ app, from: given, ...options }, context) {
+      const { settings, signal, observer } = context;
       const { foreignWorker, isForeignWorker, readAppSpec, resolveAppDir } = await import("../../store/app/spec.ts");
       const dir = resolveAppDir(settings, app);
       // A first build that got stuck has no spec yet, and is still worth looking at.
       if (!existsSync(join(dir, "wrangler.jsonc"))) readAppSpec(dir);
 
+      const from = given === undefined ? undefined : await findBackup(readAppSpec(dir).app, given, context);
       const { openPreview } = await import("../preview/preview.ts");
-      const preview = await openPreview(dir, { ...options, onEvent: observer.previewed }).catch((error) => {
+      const preview = await openPreview(dir, { ...options, from, onEvent: observer.previewed }).catch((error) => {
         throw error instanceof FactoryError && error.kind === "failed" && isForeignWorker(dir)
           ? foreignWorker(dir)
           : error;

@@ -1,25 +1,35 @@
 import { z } from "zod";
-import { DEPLOY_ENVS, type DeployAction, deployPlanSchema } from "../../domain/deploy.ts";
-import { foldDeploy } from "../../domain/deploy-state.ts";
 import { envNameSchema } from "../../domain/ids.ts";
 import type { Journal } from "../../domain/journal.ts";
 import { lockApp } from "../../store/runs/locks.ts";
 import { readRun } from "../../store/runs/runs.ts";
 import { approve, reject } from "../../workflows/deploy/decide.ts";
-import { holdSecrets, type Secrets } from "../../workflows/deploy/held-secrets.ts";
 import { defineOperation, type OperationContext } from "../define.ts";
 import { detach } from "../driving/detach.ts";
 import { drive } from "../driving/drive.ts";
 import { takeJournal } from "../runs/take-journal.ts";
 import { appInput, detachInput, latestRunInput, runIdInput } from "../schemas.ts";
 import { runView, runViewSchema } from "../views/run-view.ts";
+import { backupInput, browserInput, envInput, findApp, request, requestInput, requestOutput } from "./request.ts";
 import { approvalView, approvalViewSchema } from "./view.ts";
 
 /** Cloudflare's limit for one variable. */
 const SECRET_BYTES = 5 * 1024;
 
-const envInput = z.enum(DEPLOY_ENVS);
-const browserInput = z.boolean().default(true).describe("False waives the checks that need a browser");
+const rehearseInput = backupInput
+  .optional()
+  .describe("A backup's name. The migrations first run on a local copy of it");
+const domainInput = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(
+    /^(?=.{1,253}$)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z][a-z0-9-]{1,62}$/,
+    "give a host name alone, like notes.example.com",
+  )
+  .refine((host) => !host.endsWith(".workers.dev"), "the Worker gets its workers.dev address by itself")
+  .optional()
+  .describe("A custom domain to serve it at, in a zone of the account. It needs a person's approval in staging too");
 const byInput = z.string().trim().min(1).max(200).describe("Who decided, and where");
 const secretValue = z
   .string()
@@ -28,44 +38,6 @@ const secretsInput = z
   .record(envNameSchema, secretValue)
   .default({})
   .describe("Values of the missing secrets. Never logged");
-
-const requestInput = z.object({
-  app: appInput,
-  env: envInput,
-  dryRun: z.boolean().default(false).describe("Only return the plan. It asks Cloudflare questions and changes nothing"),
-  browser: browserInput,
-  detach: detachInput,
-});
-const requestOutput = z.object({
-  run: runViewSchema.nullable().describe("Null for a dry run"),
-  plan: deployPlanSchema.nullable().describe("Null until the run has made one"),
-});
-
-async function findApp(app: string, { settings }: OperationContext): Promise<{ app: string; appDir: string }> {
-  const { readAppSpec, resolveAppDir } = await import("../../store/app/spec.ts");
-  const appDir = resolveAppDir(settings, app);
-  return { app: readAppSpec(appDir).app, appDir };
-}
-
-async function request(
-  action: DeployAction,
-  input: z.output<typeof requestInput>,
-  context: OperationContext,
-  secrets: Secrets = {},
-): Promise<z.output<typeof requestOutput>> {
-  const { appDir } = await findApp(input.app, context);
-  const wanted = { appDir, env: input.env, action };
-  if (input.dryRun) {
-    const { accountFor, makePlan } = await import("../../cloudflare/deploy/plan.ts");
-    return { run: null, plan: (await makePlan(wanted, await accountFor(wanted, context), context)).plan };
-  }
-  if (input.detach) return { run: await detach(`${action}_request`, input, context), plan: null };
-  const { startDeploy } = await import("../../workflows/deploy/start.ts");
-  const journal = await startDeploy(context.settings, { ...wanted, browser: input.browser });
-  holdSecrets(journal, secrets);
-  const run = await drive(journal, context);
-  return { run, plan: foldDeploy(journal.events).round?.planned.plan ?? null };
-}
 
 /** `decide` says whether the run goes on. */
 async function decided(runId: string, context: OperationContext, decide: (journal: Journal) => boolean) {
@@ -84,7 +56,7 @@ export const deployOperations = {
     description:
       "USE WHEN a built app should go live on Cloudflare. Staging deploys at once. Production proves the app again and " +
       "waits for a person, who alone can approve it. DO NOT USE WHEN a deploy has only stopped part way: use run_resume.",
-    input: requestInput,
+    input: requestInput.extend({ domain: domainInput, rehearse: rehearseInput }),
     output: requestOutput,
     caller: "anyone",
     readOnly: false,
@@ -105,11 +77,35 @@ export const deployOperations = {
     run: (input, context) => request("rollback", input, context),
   }),
 
+  restore_request: defineOperation({
+    description:
+      "USE WHEN a deployed app's data should be replaced by a backup's. It waits for a person's approval in any " +
+      "environment, and backs up what is there first. DO NOT USE WHEN only the code is bad: use rollback_request.",
+    input: requestInput.omit({ browser: true }).extend({ backup: backupInput }),
+    output: requestOutput,
+    caller: "anyone",
+    readOnly: false,
+    destructive: true,
+    run: (input, context) => request("restore", input, context),
+  }),
+
+  destroy_request: defineOperation({
+    description:
+      "USE WHEN a deployed app should be taken off Cloudflare, with its data. It waits for a person's approval in any " +
+      "environment, and takes a backup first. DO NOT USE WHEN only the last release is bad: use rollback_request.",
+    input: requestInput.omit({ browser: true }),
+    output: requestOutput,
+    caller: "anyone",
+    readOnly: false,
+    destructive: true,
+    run: (input, context) => request("destroy", input, context),
+  }),
+
   deploy_staging: defineOperation({
     description:
       "USE WHEN a person deploys to staging and has values for its missing secrets. " +
       "DO NOT USE WHEN there are none to give: use deploy_request.",
-    input: z.object({ app: appInput, secrets: secretsInput, browser: browserInput }),
+    input: z.object({ app: appInput, secrets: secretsInput, browser: browserInput, rehearse: rehearseInput }),
     output: requestOutput,
     caller: "human",
     readOnly: false,

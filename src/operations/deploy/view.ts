@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DEPLOY_OUTCOMES, deployPlanSchema } from "../../domain/deploy.ts";
+import { DEPLOY_OUTCOMES, deployPlanSchema, isIrreversible } from "../../domain/deploy.ts";
 import { foldDeploy, proofOfRound } from "../../domain/deploy-state.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { RunRecord } from "../../domain/journal.ts";
@@ -16,12 +16,13 @@ export const deploySummarySchema = z.object({
   ...deployPlanSchema.pick({ action: true, env: true, worker: true, commit: true }).shape,
   url: z.string().nullable().describe("Where the live check ran. Null until it has"),
   outcome: z.enum(DEPLOY_OUTCOMES).nullable(),
+  backup: z.string().optional().describe("The folder of the backup that a restore or a destroy took first"),
   unsetSecrets: strings.describe("Secrets that the app needs and was deployed without"),
 });
 
 /** The few facts of a run's deploy that belong in every view of the run. */
 export function deploySummary({ events }: RunRecord): z.infer<typeof deploySummarySchema> | undefined {
-  const { round } = foldDeploy(events);
+  const { round, backups } = foldDeploy(events);
   if (!round) return undefined;
   const { action, env, worker, commit } = round.planned.plan;
   const finished = round.ended?.type === "deploy.finished" ? round.ended : undefined;
@@ -33,6 +34,8 @@ export function deploySummary({ events }: RunRecord): z.infer<typeof deploySumma
     commit,
     url,
     outcome: finished?.outcome ?? null,
+    // A later attempt at a restore backs up stores that are partly restored.
+    backup: backups.at(action === "restore" ? 0 : -1),
     unsetSecrets: finished?.unsetSecrets ?? [],
   };
 }
@@ -122,6 +125,7 @@ export function approvalView(record: RunRecord, { diff: withDiff = true } = {}):
   const proven = proofOfRound(deploy);
   const proof = proven && record.json<Proof>(proven.proof);
   const diff = record.text(round.planned.diff);
+  const ships = !isIrreversible(plan.action);
   const decision = round.ended?.type === "deploy.rejected" ? round.ended : round.approved;
   return {
     runId: record.id,
@@ -135,7 +139,7 @@ export function approvalView(record: RunRecord, { diff: withDiff = true } = {}):
     changedFiles: changedFiles(diff),
     diff: withDiff ? diff : "",
     proof: proof ? proofView(proof, spec) : null,
-    assumptions: spec.plan.assumptions.map(({ text }) => text),
-    amendments: spec.amendments.map(({ target, ids, task, reason }) => ({ target, ids, task, reason })),
+    assumptions: ships ? spec.plan.assumptions.map(({ text }) => text) : [],
+    amendments: ships ? spec.amendments.map(({ target, ids, task, reason }) => ({ target, ids, task, reason })) : [],
   };
 }

@@ -59,7 +59,10 @@ async function liveIn(appDir: string, env: DeployEnv, records: Iterable<RunRecor
   const release = known?.releases.at(-1);
   if (!known || !worker || !release) return [];
   const { commit, at: deployedAt, checked } = release;
-  const [url, behind] = [known.url ?? loggedUrl(records, env), (await commitsSince(appDir, commit)) ?? null];
+  const [url, behind] = [
+    known.domain ? `https://${known.domain}` : (known.url ?? loggedUrl(records, env)),
+    (await commitsSince(appDir, commit)) ?? null,
+  ];
   return [{ env, account: known.account, worker: worker.name, url, commit, deployedAt, checked, behind }];
 }
 

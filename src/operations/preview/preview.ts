@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Backup } from "../../cloudflare/backup/manifest.ts";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { readAppSpec } from "../../store/app/spec.ts";
@@ -13,6 +14,7 @@ export type PreviewOptions = {
   port?: number | undefined;
   empty?: boolean;
   reset?: boolean;
+  from?: Backup | undefined;
   /** Hosts that get real calls. An empty list stands for all that the blueprint names. */
   realCalls?: string[] | undefined;
   onEvent?: ((event: PreviewEvent) => void) | undefined;
@@ -78,7 +80,7 @@ export async function openPreview(dir: string, options: PreviewOptions = {}): Pr
         runtime.showLogs().catch(complain);
       },
     });
-    const data = await runtime.start({ reset, empty });
+    const data = await runtime.start({ reset, empty, from: options.from });
     memory.keep({ port: front.port });
     // Why there is no world was said when it failed to start.
     const look = async (): Promise<void> => {

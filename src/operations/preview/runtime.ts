@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import type { Backup } from "../../cloudflare/backup/manifest.ts";
 import { createSandbox } from "../../cloudflare/sandbox/sandbox.ts";
 import type { LoadedApp, World, WorldOptions } from "../../cloudflare/sandbox/types.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
@@ -11,6 +12,7 @@ import { hasAppSpec, readAppSpec } from "../../store/app/spec.ts";
 import { namesIn } from "../../store/files/disk.ts";
 import { SANDBOX_SEED, seedOf } from "../sandboxes/seed.ts";
 import type { Activity } from "./activity.ts";
+import { storageFromBackup } from "./from-backup.ts";
 import type { Memory } from "./memory.ts";
 import { outboxFor } from "./outbox.ts";
 import { type PreviewSecrets, previewSecrets } from "./secrets.ts";
@@ -20,13 +22,20 @@ import { versionOf } from "./version.ts";
 /** The app as its folder stood at one moment. A first build that got stuck has no spec. */
 export type Edition = { app: LoadedApp; spec: AppSpec | undefined; secrets: PreviewSecrets };
 
-export type DataOrigin = "kept" | "seeded" | "empty";
+export type DataOrigin = "kept" | "seeded" | "empty" | "backup";
 
 type Place = { dir: string; memory: Memory; activity: Activity; realHosts: readonly string[]; origin(): string };
 
 /** Long enough for an editor or a build to finish writing its files. */
 const QUIET_MS = 80;
 const SAVE_MS = 5000;
+
+const hasData = (): FactoryError =>
+  new FactoryError("input", {
+    code: "preview_has_data",
+    message: "Earlier previews have stored data, which the backup would replace.",
+    hint: "Add --reset to discard it.",
+  });
 
 /** The app in workerd, on the preview's storage. Whatever replaces the runtime does so alone, while the rest waits. */
 export class Runtime {
@@ -56,13 +65,16 @@ export class Runtime {
   }
 
   /** Stored data is replaced only with `reset`. */
-  start({ reset, empty }: { reset: boolean; empty: boolean }): Promise<DataOrigin> {
+  start({ reset, empty, from }: { reset: boolean; empty: boolean; from?: Backup | undefined }): Promise<DataOrigin> {
     return this.#inTurn(async () => {
       if (!this.#edition) this.#version = versionOf(this.#place.dir);
       const edition = this.#edition ?? (await this.#load());
       await this.#stop();
       const isKept = !reset && namesIn(this.#place.memory.storage).length > 0;
-      const origin = isKept ? "kept" : await this.#replaceData(edition, empty);
+      if (isKept && from) throw hasData();
+      const origin = isKept
+        ? "kept"
+        : await (from ? this.#loadBackup(edition, from) : this.#replaceData(edition, empty));
       await this.#serve(edition);
       return origin;
     });
@@ -175,6 +187,17 @@ export class Runtime {
       this.#notice(`Not reloaded, so the last code that worked is still served. ${this.staleBecause}`, true);
       if (!this.#world) await this.#serve(earlier);
     }
+  }
+
+  async #loadBackup({ app, secrets }: Edition, backup: Backup): Promise<DataOrigin> {
+    const { dir, memory } = this.#place;
+    const into = `${memory.storage}-seeding`;
+    const lacks = await storageFromBackup({ dir, app, secrets: secrets.values, backup, into });
+    for (const lack of lacks) this.#notice(`Not all of the backup is here: ${lack}.`, true);
+    rmSync(memory.storage, { recursive: true, force: true });
+    memory.keep({ people: [], clockAheadMs: 0 });
+    renameSync(into, memory.storage);
+    return "backup";
   }
 
   async #replaceData({ app, spec, secrets }: Edition, empty: boolean): Promise<DataOrigin> {

@@ -16,7 +16,7 @@ import { runView, runViewSchema } from "../views/run-view.ts";
 import { poll } from "./polling.ts";
 import { takeJournal } from "./take-journal.ts";
 
-const FINISHED: readonly RunStatus[] = ["ready", "deployed", "rejected"];
+const FINISHED: readonly RunStatus[] = ["ready", "deployed", "done", "rejected"];
 
 const modelInput = z
   .string()

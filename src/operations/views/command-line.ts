@@ -5,7 +5,7 @@ type Env = Settings["env"];
 
 const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 const OUR_COMMAND =
-  /(?<![\w./-])workerwright(?= (?:--help|demo|build|runs|status|report|log|answer|resume|cancel|rewind|turn|record|verify|preview|deploy|approve|reject|rollback|secret|eval|mcp|ui|doctor)\b)/g;
+  /(?<![\w./-])workerwright(?= (?:--help|demo|build|runs|status|report|log|answer|resume|cancel|rewind|turn|record|verify|preview|deploy|approve|reject|rollback|secret|apps|tail|fix|query|backups?|restore|destroy|eval|mcp|ui|doctor)\b)/g;
 
 /** The words with which the user starts us. */
 export const launcherOf = (env: Env): string =>

@@ -55,6 +55,8 @@ function nextWords(record: RunRecord, status: RunStatus, settings: Settings): st
       return ["approve", id];
     case "ready":
       return run.started.kind === "eval" ? ["log", id] : ["preview", appArgument(settings, run.started.appDir)];
+    case "done":
+      return ["apps"];
     case "deployed":
     case "rejected":
       return afterDeploy(record, settings);

@@ -21,6 +21,7 @@ export function bareWorld(url: string, wait: (ms: number) => Promise<void>): Wor
     settle: nothing,
     restart: nothing,
     upgrade: nothing,
+    put: nothing,
     snapshot: nothing,
     reset: nothing,
     abandon: nothing,

@@ -106,7 +106,7 @@ function checkTrigger({ id, kind, schedule, binding, handler }: Trigger, bluepri
         !isCron(schedule ?? ""),
         "bad_cron",
         `${subject} has no valid schedule: ${JSON.stringify(schedule ?? "")}.`,
-        'Write five fields in UTC with single spaces, like "30 3 * * *". Weekdays are SUN to SAT, or 1 to 7; not 0.',
+        'Write five fields in UTC with single spaces, like "30 3 * * *". Name weekdays, SUN to SAT: as numbers, 1 is Sunday and there is no 0.',
       ),
     ];
   }

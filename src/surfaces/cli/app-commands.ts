@@ -13,7 +13,7 @@ async function verify(cli: Invocation, app: string, { seed }: { seed?: string })
   return verification.passed ? EXIT.done : EXIT.failed;
 }
 
-type PreviewFlags = { port?: number; empty?: boolean; reset?: boolean; realCalls?: true | string[] };
+type PreviewFlags = { port?: number; empty?: boolean; reset?: boolean; from?: string; realCalls?: true | string[] };
 
 async function preview(cli: Invocation, app: string, { realCalls, ...flags }: PreviewFlags): Promise<number> {
   const [{ previewWithConsole }, { renderPreview, renderPreviewEvent }] = await Promise.all([
@@ -46,6 +46,7 @@ export function addAppCommands(program: Command, act: Act): void {
     .option("--port <n>", "the port to listen on", portOption)
     .option("--empty", "start new data empty, without the sample data")
     .option("--reset", "discard what earlier previews stored, and start over")
+    .option("--from <backup>", "start from a backup of the live app's data")
     .option("--real-calls [host...]", "really send calls to the blueprint's hosts, or to these among them")
     .action(act(preview));
   addPackageCommand(program, act);

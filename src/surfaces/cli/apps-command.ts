@@ -3,6 +3,7 @@ import type { AppView } from "../../operations/live/schemas.ts";
 import type { Act } from "./act.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { Invocation } from "./invocation.ts";
+import { everyItem } from "./paging.ts";
 import { blocks, type Look, table } from "./render/look.ts";
 import { duration, faultLines, mark, plural, stateWord } from "./render/words.ts";
 
@@ -34,13 +35,7 @@ function renderApp({ app, state, problem, latestRun, live }: AppView, look: Look
 }
 
 async function apps(cli: Invocation): Promise<number> {
-  const all: AppView[] = [];
-  let cursor: string | undefined;
-  do {
-    const { items, nextCursor } = await cli.call("app_list", { cursor });
-    all.push(...items);
-    cursor = nextCursor ?? undefined;
-  } while (cursor);
+  const all = await everyItem((cursor) => cli.call("app_list", { cursor }));
   cli.show(
     all,
     (shown, look) => blocks(...shown.map((app) => renderApp(app, look))) || `No apps yet. Try ${look.command("demo")}.`,

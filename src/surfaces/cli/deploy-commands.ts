@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { DEPLOY_ENVS, type DeployEnv } from "../../domain/deploy.ts";
+import { DEPLOY_ENVS, type DeployEnv, isIrreversible } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import type { ApprovalView } from "../../operations/deploy/view.ts";
 import type { OutputOf } from "../../operations/table.ts";
@@ -12,24 +12,26 @@ import type { Invocation } from "./invocation.ts";
 import { mark } from "./render/words.ts";
 import { plainData, plainText } from "./sanitize.ts";
 
-type RequestFlags = { env: DeployEnv; dryRun?: boolean };
+export type RequestFlags = { env: DeployEnv; dryRun?: boolean };
+type DeployFlags = RequestFlags & { domain?: string; rehearse?: string };
 
 const prompts = () => import("./deploy-prompt.ts");
 
-async function finish(cli: Invocation, app: string, { run, plan }: OutputOf<"deploy_request">): Promise<number> {
+export async function finish(cli: Invocation, app: string, { run, plan }: OutputOf<"deploy_request">): Promise<number> {
   if (!run) {
     cli.show(plan, (shown, look) => (shown ? renderDryRun(shown, plainText(app), look) : ""));
     return EXIT.done;
   }
   // Where no approval shows them, the warnings are given here.
-  if (run.status === "deployed") for (const warning of plan?.warnings ?? []) cli.note(warning);
+  if (run.status === "deployed")
+    for (const line of [plan?.rehearsal ?? [], plan?.warnings ?? []].flat()) cli.note(line);
   return conclude(cli, run);
 }
 
-async function deploy(cli: Invocation, app: string, { env, dryRun }: RequestFlags): Promise<number> {
-  const input = { app, browser: cli.browser };
-  if (env === "production" || dryRun || !cli.isInteractive()) {
-    return finish(cli, app, await cli.call("deploy_request", { ...input, env, dryRun }));
+async function deploy(cli: Invocation, app: string, { env, dryRun, domain, rehearse }: DeployFlags): Promise<number> {
+  const input = { app, rehearse, browser: cli.browser };
+  if (env === "production" || dryRun || domain !== undefined || !cli.isInteractive()) {
+    return finish(cli, app, await cli.call("deploy_request", { ...input, env, dryRun, domain }));
   }
   const { plan } = await cli.call("deploy_request", { app, env, dryRun: true });
   const { askSecrets, openPrompt } = await prompts();
@@ -48,12 +50,12 @@ async function askToApprove({ terminal, errLook }: Invocation, view: ApprovalVie
   const { askSecrets, openPrompt } = await prompts();
   const shown = plainData(view);
   terminal.err.line(`${renderApproval(shown, errLook)}\n`);
+  const { action, env } = shown.plan;
+  const choices = isIrreversible(action) ? `${action} ${env},` : "approve, ? to read the diff,";
   const prompt = openPrompt(terminal);
   try {
     for (;;) {
-      const typedName = (
-        await prompt.ask(`Type ${shown.app} to approve, ? to read the diff, or Enter to leave it: `)
-      )?.trim();
+      const typedName = (await prompt.ask(`Type ${shown.app} to ${choices} or Enter to leave it: `))?.trim();
       if (!typedName) return undefined;
       if (typedName === "?") terminal.err.line(renderDiff(shown.diff, errLook));
       else {
@@ -94,10 +96,11 @@ async function setSecret(cli: Invocation, app: string, name: string, { env }: Re
   return EXIT.done;
 }
 
-const APP = ["<app>", "the app's name or folder"] as const;
+export const APP = ["<app>", "the app's name or folder"] as const;
 const RUN = ["[run]", "the run's id (default: the latest)"] as const;
-const DRY_RUN = ["--dry-run", "show the plan and change nothing"] as const;
-const envOption = (): Option => new Option("--env <env>", "the environment").choices(DEPLOY_ENVS).makeOptionMandatory();
+export const DRY_RUN = ["--dry-run", "show the plan and change nothing"] as const;
+export const envOption = (): Option =>
+  new Option("--env <env>", "the environment").choices(DEPLOY_ENVS).makeOptionMandatory();
 
 export function addDeployCommands(program: Command, act: Act): void {
   program.commandsGroup("Ship:");
@@ -106,11 +109,13 @@ export function addDeployCommands(program: Command, act: Act): void {
     .description("deploy an app to Cloudflare; production waits for approval")
     .argument(...APP)
     .addOption(envOption())
+    .option("--domain <host>", "also serve it at this domain, whose zone is on the account")
+    .option("--rehearse <backup>", "first run its migrations on a local copy of this backup")
     .option(...DRY_RUN)
     .action(act(deploy));
   program
     .command("approve")
-    .description("read a waiting deploy and approve it, at a terminal")
+    .description("read a waiting deploy, restore or destroy and approve it, at a terminal")
     .argument(...RUN)
     .action(act(approve));
   program

@@ -1,5 +1,5 @@
 import { contentsOf } from "../../domain/catalogue.ts";
-import type { DeployPlan } from "../../domain/deploy.ts";
+import { type DeployPlan, isIrreversible } from "../../domain/deploy.ts";
 import type { ApprovalView } from "../../operations/deploy/view.ts";
 import { blocks, bullets, hang, type Look, section, table } from "./render/look.ts";
 import { notRunSection } from "./render/proof.ts";
@@ -22,10 +22,12 @@ function planBlocks(plan: ApprovalView["plan"], look: Look): string[] {
     ["Worker", plan.worker],
     ["Address", [...new Set([plan.url, ...plan.routes.map(({ pattern }) => pattern)])].join(", ")],
     ["Live now", liveNow],
-    [plan.returnTo ? "Back to" : "Ships", `commit ${short(plan.commit)}`],
-  ];
+    [plan.returnTo ? "Back to" : "Ships", isIrreversible(plan.action) ? "" : `commit ${short(plan.commit)}`],
+    ["Backup", plan.backup ? `${plan.backup.dir}, taken ${plan.backup.takenAt}` : ""],
+    ["Rehearsed", plan.rehearsal ?? ""],
+  ].filter(([, value]) => value);
   const resources = plan.resources.map(({ action, kind, name, id }) => [
-    action === "adopt" ? look.paint("warn", action) : action,
+    action === "create" || action === "keep" ? action : look.paint("warn", action),
     kind,
     action === "adopt" && id !== name ? `${name} (${id})` : name,
   ]);
@@ -59,8 +61,10 @@ function planBlocks(plan: ApprovalView["plan"], look: Look): string[] {
   ];
 }
 
+const VERBS = { deploy: "Deploy", rollback: "Roll back", restore: "Restore", destroy: "Destroy" };
+
 const title = ({ action, env }: ApprovalView["plan"], app: string): string =>
-  action === "deploy" ? `Deploy ${app} to ${env}` : `Roll back ${app} in ${env}`;
+  `${VERBS[action]} ${app} ${action === "deploy" ? "to" : "in"} ${env}`;
 
 export const renderDryRun = (plan: DeployPlan, app: string, look: Look): string =>
   blocks(
@@ -103,7 +107,9 @@ export function renderApproval(view: ApprovalView, look: Look): string {
     look.paint("strong", title(view.plan, view.app)),
     warningLines(view.warnings, look),
     ...planBlocks(view.plan, look),
-    section(look, "Changes from what is live", changes.length > 0 ? table(look, changes) : ["  none"]),
+    isIrreversible(view.plan.action)
+      ? ""
+      : section(look, "Changes from what is live", changes.length > 0 ? table(look, changes) : ["  none"]),
     ...proofBlocks(view, look),
     section(look, "Assumptions", bullets(look, view.assumptions)),
     section(look, "Amended during the build", bullets(look, amendments)),

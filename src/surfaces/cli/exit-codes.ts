@@ -16,6 +16,7 @@ export const EXIT_FOR_STATUS: Record<RunStatus, number> = {
   planned: EXIT.done,
   ready: EXIT.done,
   deployed: EXIT.done,
+  done: EXIT.done,
   needs_answer: EXIT.waiting,
   needs_approval: EXIT.waiting,
   stuck: EXIT.failed,

@@ -11,6 +11,7 @@ import { addCheckCommands } from "./check-commands.ts";
 import { addCleanCommand } from "./clean-command.ts";
 import { addDeployCommands } from "./deploy-commands.ts";
 import type { Terminal } from "./invocation.ts";
+import { addLiveCommands } from "./live-commands.ts";
 import { addMcpCommands } from "./mcp-commands.ts";
 import { addReadCommands } from "./read-commands.ts";
 import { addRelayCommands } from "./relay-commands.ts";
@@ -28,6 +29,7 @@ const COMMAND_GROUPS = [
   addAppCommands,
   addDeployCommands,
   addAppsCommand,
+  addLiveCommands,
   addRelayCommands,
   addMcpCommands,
   addCheckCommands,

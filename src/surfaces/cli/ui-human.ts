@@ -7,7 +7,7 @@ import { followRun, liveStatus } from "../../store/runs/runs.ts";
 import { DEFAULT_WAIT_MS, type HumanChannel, openHumanChannel } from "../human/channel.ts";
 import { selectSchema } from "../human/prompt.ts";
 import type { Invocation } from "./invocation.ts";
-import { HEADLINES } from "./render/run.ts";
+import { standing } from "./render/run.ts";
 
 /** After this long, the person has probably turned to something else. */
 const LONG_BUILD_MS = 60_000;
@@ -69,9 +69,9 @@ export const attend = (cli: Invocation, stopped: RunView): Promise<RunView> =>
   withHuman(cli, async (human) => {
     if (human.medium === "off") return stopped;
     let since = cli.startedAt;
-    const announce = async ({ app, status, cause }: RunView): Promise<void> => {
+    const announce = async (run: RunView): Promise<void> => {
       if (Date.now() - since < LONG_BUILD_MS || cli.terminal.signal.aborted) return;
-      const notice = { title: `${app} ${HEADLINES[status]}`, message: cause?.message };
+      const notice = { title: `${run.app} ${standing(run)}`, message: run.cause?.message };
       // The build's own result must still be printed.
       await human.notify(notice, { openPage: false }).catch((error) => cli.note(messageOf(error)));
     };

@@ -17,6 +17,12 @@ const TOOL_FOR_COMMAND: Record<string, string> = {
   deploy: "deploy_request",
   rollback: "rollback_request",
   apps: "app_list",
+  tail: "app_tail",
+  query: "app_query",
+  backup: "app_backup",
+  backups: "backup_list",
+  restore: "restore_request",
+  destroy: "destroy_request",
   eval: "eval_run",
   clean: "run_clean",
   doctor: "doctor",
@@ -59,7 +65,7 @@ export function nextMove(run: RunView, pageOpen: boolean): string {
         ? "Its questions are answered. Call run_resume."
         : `Only the person can answer the run's questions. ${person}\n${afterwards}`;
     case "needs_approval":
-      return `Only the person can approve this deploy, and no tool does. ${person}\n${afterwards}`;
+      return `Only the person can approve this ${run.deploy?.action ?? "deploy"}, and no tool does. ${person}\n${afterwards}`;
     case "ready":
       if (run.cause) return "The app's folder is gone. run_resume writes it again from the log.";
       return run.kind === "eval"
@@ -67,6 +73,8 @@ export function nextMove(run: RunView, pageOpen: boolean): string {
         : `The app ${run.app} is built and proven. Tell the person what its report (run_report) says, or try it with sandbox_start.`;
     case "deployed":
       return "The deploy is live and checked. `deploy` in run_status has its address.";
+    case "done":
+      return "It is done. `deploy.backup` in run_status is the backup that was taken first: tell the person where it is.";
     case "rejected":
       return "The person turned this deploy down. Do not ask again unless they tell you to.";
     case "planned":

@@ -52,8 +52,8 @@ function assertInside({ cwd, out }: Settings, given: string, path = resolve(cwd,
 
 /** Every operation uses these same names for the arguments that can lead to a file. */
 export function assertInWorkspace(settings: Settings, input: Record<string, unknown>): void {
-  const { vision, specs, files, visions, out, app, model } = input;
-  for (const path of [vision, specs, files, visions, out].flat())
+  const { vision, specs, files, visions, out, backup, rehearse, app, model } = input;
+  for (const path of [vision, specs, files, visions, out, backup, rehearse].flat())
     if (typeof path === "string") assertInside(settings, path);
   if (typeof app === "string") assertInside(settings, app, resolveAppDir(settings, app));
   const spec = typeof model === "string" ? model.trim() : "";

@@ -29,6 +29,7 @@ const UNFINISHED: Record<RunStatus, string | undefined> = {
   cancelled: RESUMABLE,
   ready: undefined,
   deployed: undefined,
+  done: undefined,
   rejected: undefined,
 };
 

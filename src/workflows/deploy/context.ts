@@ -19,8 +19,8 @@ export type ActiveRound = {
 };
 
 export function requestOf({ journal }: Session): DeployRequest {
-  const { env, action = "deploy" } = required(foldDeploy(journal.events).requested, "deploy request");
-  return { appDir: journal.run.started.appDir, env, action };
+  const { env, action = "deploy", domain, backup } = required(foldDeploy(journal.events).requested, "deploy request");
+  return { appDir: journal.run.started.appDir, env, action, domain, backup };
 }
 
 export const roundOf = ({ journal }: Session): Round => required(foldDeploy(journal.events).round, "deploy plan");

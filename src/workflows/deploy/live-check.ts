@@ -45,8 +45,7 @@ async function smokeFailure(active: ActiveRound, url: string): Promise<string | 
 async function check(active: ActiveRound): Promise<EventOf<"deploy.checked">> {
   const { session, plan, account, digest } = active;
   const url = (plan.workersDev && (await workersDev(account, plan.worker)).url) || plan.url;
-  const domain = plan.routes.find(({ custom_domain }) => custom_domain)?.pattern;
-  updateEnvironment(active.place, () => ({ url: domain ? `https://${domain}` : url }));
+  updateEnvironment(active.place, () => ({ url }));
   const failure = await smokeFailure(active, url);
   session.journal.append({ type: "deploy.checked", digest, url, passed: !failure, ...(failure && { failure }) });
   return required(roundOf(session).checked, "live check");
@@ -68,7 +67,7 @@ function failedCheck(active: ActiveRound, { url, failure }: EventOf<"deploy.chec
       code: "live_check_failed",
       message: `${failed} ${stranded}`,
       hint:
-        `Watch its errors with \`npx wrangler tail ${plan.worker}\`, mend the app or set its secrets, and deploy again. ` +
+        `Watch its errors with \`workerwright tail ${active.shipment.spec.app} --env ${plan.env}\`, mend the app or set its secrets, and deploy again. ` +
         "To stop it serving meanwhile, turn off its domains and routes in Cloudflare's dashboard.",
     };
   }

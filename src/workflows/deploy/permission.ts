@@ -1,4 +1,6 @@
-import { makePlan } from "../../cloudflare/deploy/plan.ts";
+import { findLive } from "../../cloudflare/deploy/account.ts";
+import { planFacts } from "../../cloudflare/live/planning.ts";
+import { isIrreversible } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
 import { approvalState, mayWrite, needsApproval, planChange } from "../../rules/approval.ts";
 import type { Session } from "../engine/session.ts";
@@ -6,8 +8,17 @@ import { type ActiveRound, activeRoundOf, ourLiveVersion, requestOf, roundOf } f
 import { expiredFault } from "./decide.ts";
 import { heldSecrets } from "./held-secrets.ts";
 
-async function changeSincePlan({ session, account, plan, round }: ActiveRound): Promise<string | undefined> {
+/** What it has done so far changes the plan. It touches only the ids that were approved, so only a new release matters. */
+async function changeSinceBegun({ account, plan }: ActiveRound): Promise<string | undefined> {
+  const live = await findLive(account, plan.worker);
+  const asExpected = live?.deployment === plan.live?.deployment || (!live && plan.action === "destroy");
+  return asExpected ? undefined : "there has been a change to what is live";
+}
+
+async function changeSincePlan(active: ActiveRound): Promise<string | undefined> {
+  const { session, account, plan, round } = active;
   if (account.id !== plan.account.id) return "there has been a change to the Cloudflare account";
+  if (isIrreversible(plan.action) && round.steps.size > 0) return changeSinceBegun(active);
   const held = heldSecrets(session.journal);
   const lost = plan.missingSecrets.some(
     ({ name, optional }) => !(name in held) && (!optional || round.approved?.secrets?.includes(name)),
@@ -16,7 +27,7 @@ async function changeSincePlan({ session, account, plan, round }: ActiveRound): 
     return "the secrets given with it are gone, as they were kept in memory only";
   }
   try {
-    const now = await makePlan(requestOf(session), account, session);
+    const now = await planFacts(requestOf(session), account, session);
     const changed = planChange(plan, now.plan, round.steps.size > 0);
     return changed && `there has been a change to ${changed}`;
   } catch (error) {

@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { makePlan } from "../../cloudflare/deploy/plan.ts";
 import {
   endsInHandEdit,
   readShipment,
@@ -8,6 +7,8 @@ import {
   shippedDiff,
   withoutLibraryCode,
 } from "../../cloudflare/deploy/shipment.ts";
+import { wholePlan } from "../../cloudflare/live/planning.ts";
+import { isIrreversible } from "../../domain/deploy.ts";
 import { foldDeploy, proofOfRound } from "../../domain/deploy-state.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Proof } from "../../domain/proof.ts";
@@ -35,12 +36,16 @@ export async function plan(session: Session): Promise<void> {
   }
   if (round?.ended?.type === "deploy.rejected") return stop(session, "rejected");
   if (round?.ended?.type === "deploy.finished" && round.ended.outcome === "live") return stop(session, "deployed");
+  if (round?.ended?.type === "deploy.finished" && isIrreversible(round.planned.plan.action))
+    return stop(session, "done");
   if (round && !round.ended) await reviewRound(await activeRoundOf(session));
   if (round && !roundOf(session).ended) return;
 
   const request = requestOf(session);
-  const { plan, shipment } = await makePlan(request, await accountOf(session), session);
-  const diff = await shippedDiff(request.appDir, plan.live?.commit ?? null, plan.commit, onCommand);
+  const { plan, shipment } = await wholePlan(request, await accountOf(session), session);
+  const diff = isIrreversible(plan.action)
+    ? ""
+    : await shippedDiff(request.appDir, plan.live?.commit ?? null, plan.commit, onCommand);
   journal.append({
     type: "deploy.planned",
     digest: planDigest(plan, journal.id, journal.events.length),
@@ -60,7 +65,7 @@ function layOut({ journal }: Session, name: string, { files, spec }: Shipment) {
 export async function prove(session: Session): Promise<void> {
   const { journal, prover, onCommand } = session;
   const { plan, shipment, place } = await activeRoundOf(session);
-  if (plan.action === "rollback" || proofOfRound(foldDeploy(journal.events))?.passed) return;
+  if (plan.action !== "deploy" || proofOfRound(foldDeploy(journal.events))?.passed) return;
   if (!needsApproval(plan) && !(await endsInHandEdit(place.appDir, plan.commit, onCommand))) return;
 
   const from = plan.live?.commit ?? null;

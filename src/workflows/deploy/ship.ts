@@ -151,6 +151,8 @@ async function upload(active: ActiveRound): Promise<void> {
 export async function finishTriggers(active: ActiveRound): Promise<void> {
   const call = { args: ["triggers", "deploy"], config: configOf(active), files: active.shipment.files };
   await write(active, { step: "triggers", call });
+  const domain = active.plan.routes.find(({ custom_domain }) => custom_domain)?.pattern;
+  if (domain) updateEnvironment(active.place, () => ({ domain }));
 }
 
 /** Puts an earlier version back, with its schedules and queue consumers, which Cloudflare keeps apart from versions. */

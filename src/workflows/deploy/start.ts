@@ -3,6 +3,7 @@ import type { DeployRequest } from "../../cloudflare/deploy/plan.ts";
 import { rollbackTarget } from "../../cloudflare/deploy/rollback-target.ts";
 import { currentShipment } from "../../cloudflare/deploy/shipment.ts";
 import { lastEnvironment } from "../../cloudflare/deploy/state.ts";
+import { requireRecord } from "../../cloudflare/live/deployment.ts";
 import type { Journal } from "../../domain/journal.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { ROLES, type Role } from "../../domain/turn.ts";
@@ -13,11 +14,12 @@ const NO_MODELS = Object.fromEntries(ROLES.map((role) => [role, ""])) as Record<
 
 /** Whatever is wrong with the app's folder is found here, before a run exists. */
 export async function startDeploy(settings: Settings, request: DeployRequest & { browser: boolean }): Promise<Journal> {
-  const { appDir, env, action, browser } = request;
+  const { appDir, env, action, browser, domain, backup } = request;
   const { app } = readAppSpec(appDir);
   const known = lastEnvironment(appDir, env);
   if (action === "rollback") rollbackTarget(known);
-  else await currentShipment(appDir);
+  else if (action === "deploy") await currentShipment(appDir);
+  else requireRecord(appDir, env);
   const journal = createRun(settings, {
     kind: "deploy",
     app,
@@ -25,6 +27,6 @@ export async function startDeploy(settings: Settings, request: DeployRequest & {
     seed: randomBytes(8).toString("hex"),
     settings: { models: NO_MODELS, maxCostUsd: 0, maxTokens: 0, planOnly: false, browser, deploy: env },
   });
-  journal.append({ type: "deploy.requested", env, action });
+  journal.append({ type: "deploy.requested", env, action, domain, backup });
   return journal;
 }

@@ -32,6 +32,7 @@ const WORKFLOW_MOVES: Record<Outcome["status"], "suspend" | "end" | "fail"> = {
   planned: "end",
   ready: "end",
   deployed: "end",
+  done: "end",
   rejected: "end",
   stuck: "fail",
   unavailable: "fail",

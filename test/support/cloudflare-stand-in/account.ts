@@ -44,7 +44,11 @@ export const emptyAccount = () => ({
   namespaces: [] as { id: string; title: string }[],
   buckets: [] as { name: string }[],
   queues: [] as Queue[],
-  bookmarks: 0,
+  /** Cloudflare may give fewer keys or objects than were asked for. */
+  longestPage: 1000,
+  subdomain: "stand-in" as string | undefined,
+  /** Workers of other apps that are bound to the ones here. */
+  dependants: [] as string[],
   hasR2: true,
   models: ["@cf/google/gemma-4-26b-a4b-it"],
   /** Uploaded assets by hash, and each upload session's paths by its token. */
@@ -71,6 +75,17 @@ export class Refusal extends Error {
   }
 }
 
+/** A part of a list, with the way to the next. */
+export class Page {
+  readonly items: unknown[];
+  readonly info: object;
+
+  constructor(items: unknown[], info: object) {
+    this.items = items;
+    this.info = info;
+  }
+}
+
 export function found<Value>(value: Value | undefined, code: number, what: string): Value {
   if (value === undefined) throw new Refusal(404, code, `No such ${what}.`);
   return value;
@@ -78,7 +93,7 @@ export function found<Value>(value: Value | undefined, code: number, what: strin
 
 export type Call = { params: string[]; query: URLSearchParams; request: Request };
 
-/** By method and path under the account. `*` stands for one segment. */
+/** By method and path under the account. `*` stands for one segment, and `**` for the rest. */
 export type Routes = Record<string, (call: Call) => unknown>;
 
 export const bodyOf = async <Body>({ request }: Call): Promise<Body> => (await request.json()) as Body;

@@ -1,7 +1,9 @@
-import { emptyAccount, found, liveVersion, Refusal, type Routes } from "./account.ts";
+import { emptyAccount, found, liveVersion, Page, Refusal, type Routes } from "./account.ts";
+import { dataRoutes } from "./data-routes.ts";
 import { createRuntime } from "./runtime.ts";
 import { type Server, serve } from "./serve.ts";
 import { storageRoutes } from "./storage-routes.ts";
+import { openTails } from "./tails.ts";
 import { setBinding } from "./uploads.ts";
 import { workerRoutes } from "./worker-routes.ts";
 
@@ -19,14 +21,16 @@ export const refused = async (message = "The stand-in was told to refuse this.")
   failure(400, 10999, message);
 
 async function isWrite(request: Request): Promise<boolean> {
-  if (request.method === "GET") return false;
-  if (!request.url.endsWith("/query")) return true;
+  if (request.method === "GET" || /\/(bulk\/get|tails(\/[\w-]+)?)$/.test(request.url)) return false;
+  if (!/\/d1\/.*\/(query|raw)$/.test(request.url)) return true;
   return !/^SELECT [^;]*$/.test(((await request.clone().json()) as { sql: string }).sql);
 }
 
 async function answer(routes: Routes, line: string, request: Request): Promise<Response> {
   for (const [pattern, handle] of Object.entries(routes)) {
-    const match = new RegExp(`^${pattern.replaceAll("*", "([^/]+)")}$`).exec(line);
+    const match = new RegExp(`^${pattern.replace(/\*\*?/g, (stars) => (stars === "*" ? "([^/]+)" : "(.+)"))}$`).exec(
+      line,
+    );
     if (!match) continue;
     try {
       const call = {
@@ -34,7 +38,10 @@ async function answer(routes: Routes, line: string, request: Request): Promise<R
         query: new URL(request.url).searchParams,
         request,
       };
-      return Response.json({ success: true, errors: [], messages: [], result: await handle(call) });
+      const result = await handle(call);
+      if (result instanceof Response) return result;
+      const body = result instanceof Page ? { result: result.items, result_info: result.info } : { result };
+      return Response.json({ success: true, errors: [], messages: [], ...body });
     } catch (error) {
       if (error instanceof Refusal) return failure(error.status, error.code, error.message);
       throw error;
@@ -46,10 +53,11 @@ async function answer(routes: Routes, line: string, request: Request): Promise<R
 /** Enough of Cloudflare's API for real Wrangler to deploy to. Uploaded Workers run in workerd, on the migrated data. */
 export async function startCloudflare() {
   const account = emptyAccount();
-  const runtime = createRuntime(account);
+  const tails = await openTails(account);
+  const runtime = createRuntime(account, tails.send);
   const sites = new Map<string, Promise<Server>>();
   const writes: string[] = [];
-  const interceptions: { match: RegExp; intercept: Interception }[] = [];
+  const interceptions: { match: RegExp; intercept: Interception; reads: boolean }[] = [];
   const workerNamed = (name: string) => found(account.workers.get(name), 10007, `Worker as ${name}`);
 
   async function urlOf(worker: string): Promise<string> {
@@ -68,6 +76,8 @@ export async function startCloudflare() {
     "GET /accounts": () => [STAND_IN_ACCOUNT],
     "GET /": () => STAND_IN_ACCOUNT,
     ...storageRoutes(account, runtime),
+    ...dataRoutes(account, runtime),
+    ...tails.routes,
     ...workerRoutes(account, urlOf),
   };
 
@@ -79,9 +89,10 @@ export async function startCloudflare() {
     const token = request.headers.get("authorization")?.replace("Bearer ", "") ?? "";
     const writing = await isWrite(request);
     if (writing) writes.push(line);
-    if (token !== TOKEN && !account.manifests.has(token)) return failure(403, 10000, "Authentication error");
+    const isAllowed = token === TOKEN || account.manifests.has(token) || path.startsWith("/signed/");
+    if (!isAllowed) return failure(403, 10000, "Authentication error");
     const apply = () => answer(routes, line, request);
-    const index = writing ? interceptions.findIndex(({ match }) => match.test(line)) : -1;
+    const index = interceptions.findIndex(({ match, reads }) => (writing || reads) && match.test(line));
     return index === -1 ? apply() : interceptions.splice(index, 1)[0]?.intercept(apply);
   });
 
@@ -113,10 +124,16 @@ export async function startCloudflare() {
       setBinding(workerNamed(worker), { type: "plain_text", name, text });
       workerNamed(worker).deployedFrom = "dash";
     },
-    /** Takes over the next write that matches, once. */
-    intercept: (match: RegExp, intercept: Interception): void => void interceptions.push({ match, intercept }),
+    /** Takes over the next write that matches, once. With `reads`, it may be any request. */
+    intercept: (match: RegExp, intercept: Interception, { reads = false } = {}): void =>
+      void interceptions.push({ match, intercept, reads }),
+    tails,
+    /** One of the operations in front.js, on the namespace or bucket with this name. */
+    data: (store: string, operation: string, input: unknown) =>
+      runtime.data(account.namespaces.find(({ title }) => title === store)?.id ?? store, operation, input),
     async close(): Promise<void> {
       await Promise.all([api, ...sites.values()].map(async (server) => (await server).close()));
+      tails.close();
       await runtime.close();
     },
   };

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Account, bodyOf, type Call, found, Refusal, type Routes } from "./account.ts";
+import { type Account, bodyOf, type Call, found, liveVersion, Refusal, type Routes } from "./account.ts";
 import type { Runtime } from "./runtime.ts";
 
 function added<Item>(list: Item[], key: keyof Item, item: Item, code: number): Item {
@@ -16,7 +16,10 @@ function page<Item>(items: Item[], { query }: Call): Item[] {
   return items.slice(start, start + size);
 }
 
-export function storageRoutes(account: Account, runtime: Runtime): Routes {
+const removed = <Item>(list: Item[], item: Item): Item[] => list.splice(list.indexOf(item), 1);
+
+/** Each finds what the first part of a call's path names. */
+export function finders(account: Account) {
   const { databases, namespaces, buckets, queues } = account;
   const database = ({ params: [key] }: Call) =>
     found(
@@ -38,6 +41,18 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
       "bucket",
     );
   }
+  const namespace = ({ params: [id] }: Call) =>
+    found(
+      namespaces.find((each) => each.id === id),
+      10013,
+      "namespace",
+    );
+  return { database, namespace, bucket, queue };
+}
+
+export function storageRoutes(account: Account, runtime: Runtime): Routes {
+  const { databases, namespaces, buckets, queues } = account;
+  const { database, namespace, bucket, queue } = finders(account);
   const nameIn = async (call: Call, key = "name"): Promise<string> =>
     (await bodyOf<Record<string, string>>(call))[key] ?? "";
 
@@ -46,21 +61,20 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
     "POST /d1/database": async (call) =>
       added(databases, "name", { uuid: randomUUID(), name: await nameIn(call), version: "production" }, 7502),
     "GET /d1/database/*": database,
-    async "POST /d1/database/*/query"(call) {
-      const { uuid } = database(call);
-      return runtime.query(uuid, await nameIn(call, "sql")).catch((error: Error) => {
-        throw new Refusal(400, 7500, error.message);
-      });
-    },
-    "GET /d1/database/*/time_travel/bookmark": (call) =>
-      database(call) && { bookmark: `bookmark-${++account.bookmarks}` },
+    "DELETE /d1/database/*": (call) => removed(databases, database(call)),
 
     "GET /storage/kv/namespaces": (call) => page(namespaces, call),
     "POST /storage/kv/namespaces": async (call) =>
       added(namespaces, "title", { id: hexId(), title: await nameIn(call, "title") }, 10014),
+    "DELETE /storage/kv/namespaces/*": (call) => removed(namespaces, namespace(call)),
 
     "POST /r2/buckets": async (call) => added(buckets, "name", { name: await nameIn(call) }, 10004),
     "GET /r2/buckets/*": bucket,
+    async "DELETE /r2/buckets/*"(call) {
+      const { objects } = await runtime.data(bucket(call).name, "listObjects", { limit: 1 });
+      if (objects.length > 0) throw new Refusal(409, 10008, "The bucket is not empty.");
+      return removed(buckets, bucket(call));
+    },
 
     "GET /queues": ({ query }) =>
       queues.filter(({ queue_name }) => !query.has("name") || query.getAll("name").includes(queue_name)),
@@ -71,6 +85,14 @@ export function storageRoutes(account: Account, runtime: Runtime): Routes {
         { queue_id: hexId(), queue_name: await nameIn(call, "queue_name"), consumers: [] },
         11009,
       ),
+    "DELETE /queues/*"(call) {
+      const { queue_name, consumers } = queue(call);
+      const bindings = [...account.workers.values()].flatMap((worker) => liveVersion(worker)?.bindings ?? []);
+      if (consumers.length > 0 || bindings.some((each) => each.queue_name === queue_name)) {
+        throw new Refusal(400, 11005, "A Worker still uses the queue.");
+      }
+      return removed(queues, queue(call));
+    },
     "POST /queues/*/consumers": async (call) =>
       added(
         queue(call).consumers,

@@ -6,6 +6,7 @@ import {
   type Call,
   found,
   liveVersion,
+  queuesReadBy,
   Refusal,
   type Routes,
   type Version,
@@ -62,8 +63,18 @@ export function workerRoutes(account: Account, urlOf: (worker: string) => Promis
   return {
     "GET /ai/models/search": ({ query }) =>
       account.models.filter((name) => name.includes(query.get("search") ?? "")).map((name) => ({ name })),
-    "GET /workers/subdomain": () => ({ subdomain: "stand-in" }),
+    "GET /workers/subdomain": () => ({ subdomain: found(account.subdomain, 10007, "subdomain") }),
     "GET /workers/services/*": (call) => ({ default_environment: environment(call) }),
+    "DELETE /workers/services/*"(call) {
+      const [name = ""] = call.params;
+      if (queuesReadBy(account, name).length > 0) throw new Refusal(400, 10064, "The Worker consumes a queue.");
+      return worker(call) && account.workers.delete(name);
+    },
+    [`GET ${SCRIPT}/references`]: () => ({
+      services: { incoming: account.dependants.map((service) => ({ service })) },
+    }),
+    "GET /workers/tails/by-consumer/*": () => [],
+    "GET /workers/durable_objects/namespaces": () => [],
     [`GET ${ENVIRONMENT}`]: environment,
     [`GET ${ENVIRONMENT}/bindings`]: bindings,
     [`GET ${ENVIRONMENT}/subdomain`]: subdomain,

@@ -5,6 +5,7 @@ import { blocks, type Look, section, table } from "./look.ts";
 
 const DATA = {
   kept: "It has the data of your last preview. --reset starts over.",
+  backup: "It starts with a copy of the backup's data, which is real people's if the backup is of production.",
   seeded: "It starts with the app's sample data, and keeps what you add.",
   empty: "It starts with no data, and keeps what you add.",
 };

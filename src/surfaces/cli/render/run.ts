@@ -1,3 +1,4 @@
+import { isIrreversible } from "../../../domain/deploy.ts";
 import type { RunStatus } from "../../../domain/events.ts";
 import type { Question } from "../../../domain/plan.ts";
 import { shortPath } from "../../../operations/views/command-line.ts";
@@ -7,13 +8,14 @@ import { butNotRun, commandRow, duration, faultLines, mark, plural, spend, state
 
 const MOST_FINDINGS = 5;
 
-export const HEADLINES: Record<RunStatus, string> = {
+const HEADLINES: Record<RunStatus, string> = {
   running: "is running",
   planned: "is planned; nothing is built yet",
   needs_answer: "needs an answer from you",
   needs_approval: "needs your approval to deploy",
   ready: "is ready",
   deployed: "is deployed",
+  done: "is done",
   stuck: "is stuck",
   unavailable: "has stopped: something that it needs is unavailable",
   interrupted: "was interrupted; its work so far is kept",
@@ -21,9 +23,16 @@ export const HEADLINES: Record<RunStatus, string> = {
   cancelled: "was cancelled",
 };
 
-export function headline({ app, status, probesNotRun }: RunView, look: Look): string {
+export function standing({ status, deploy }: RunView): string {
+  if (status === "done" && deploy) return `is ${deploy.outcome} in ${deploy.env}`;
+  if (status !== "needs_approval" || !deploy || !isIrreversible(deploy.action)) return HEADLINES[status];
+  return `needs your approval to ${deploy.action} ${deploy.env}`;
+}
+
+export function headline(run: RunView, look: Look): string {
+  const { app, status, probesNotRun } = run;
   const isProven = ["ready", "needs_approval", "deployed"].includes(status);
-  return `${mark(look, status)} ${look.paint("strong", `${app} ${HEADLINES[status]}${butNotRun(isProven ? probesNotRun : 0)}`)}`;
+  return `${mark(look, status)} ${look.paint("strong", `${app} ${standing(run)}${butNotRun(isProven ? probesNotRun : 0)}`)}`;
 }
 
 export function answersFrom({ sources, models }: RunView): string {
@@ -40,7 +49,7 @@ export function facts(run: RunView, look: Look, more: [string, string][] = []): 
   const { total: requirements, ...states } = run.requirements;
   const { total: scenarios, ...results } = run.scenarios;
   const origin = run.rewoundFrom ? `, rewound from ${run.rewoundFrom.run} to ${run.rewoundFrom.task}` : "";
-  const finished = run.status === "ready" || run.status === "deployed";
+  const finished = ["ready", "deployed", "done"].includes(run.status);
   const rows: [string, string | false][] = [
     ["Run", run.id + origin],
     ["Stage", !finished && run.kind !== "eval" && run.stage],
@@ -50,6 +59,7 @@ export function facts(run: RunView, look: Look, more: [string, string][] = []): 
       run.deploy !== undefined && `${run.deploy.worker} (${run.deploy.env}), commit ${run.deploy.commit.slice(0, 7)}`,
     ],
     ["Live at", run.deploy?.url ?? false],
+    ["Backup", run.deploy?.backup ? shortPath(look.cwd, run.deploy.backup) : false],
     ["Unset secrets", run.deploy?.unsetSecrets.join(", ") ?? false],
     ["Answers", run.kind !== "deploy" && answersFrom(run)],
     ["Requirements", requirements > 0 && tally(requirements, states)],

@@ -4,6 +4,7 @@ import { type OperationName, operations } from "../../../operations/table.ts";
 import type { Attendant } from "../attendant.ts";
 import { defineTool, type Tool } from "../define-tool.ts";
 import { type Adapter, fromOperation, outward, withArguments, without } from "./adapt.ts";
+import { closedInProduction } from "./production.ts";
 import { advised, briefList, briefTurn } from "./runs.ts";
 import { slow } from "./slow-calls.ts";
 import { once } from "./starts.ts";
@@ -33,6 +34,12 @@ export function factoryTools(attendant: Attendant, lifetime: AbortSignal): Tool[
     eval_run: [without("updateBaseline"), slow(lifetime)],
     deploy_request: [outward, once, followed],
     rollback_request: [outward, once, followed],
+    restore_request: [outward, once, followed],
+    destroy_request: [outward, once, followed],
+    app_tail: [outward, without("follow"), closedInProduction],
+    app_query: [outward, closedInProduction],
+    app_backup: [outward, slow(lifetime), closedInProduction],
+    error_report: [closedInProduction],
   };
   return (Object.entries(operations) as [OperationName, Operation][])
     .filter(([, { caller }]) => caller === "anyone")
