@@ -13,7 +13,7 @@ export type Workbench = {
   check(): Promise<{ proof: Proof; repeated: boolean }>;
   trial(): Promise<Trial>;
   /** Returns why the claim is refused, or nothing when it stands. */
-  claim(receipts: string[]): Finding[];
+  claim(receipts: string[], turn: number): Finding[];
   block(blocker: Blocker): void;
 };
 
@@ -84,8 +84,8 @@ export function builderTools(bench: Workbench): AgentTool[] {
             "check, for the check that passed. You may add file:PATH for files you wrote, scenario:ID for passes",
           ),
       }),
-      run({ receipts }) {
-        const findings = bench.claim(receipts);
+      run({ receipts }, turn) {
+        const findings = bench.claim(receipts, turn);
         if (findings.length === 0) return { verdict: "ok", text: "Handed in.", done: true };
         return { verdict: "refused", text: `The claim is refused.\n${describeSome(findings)}` };
       },

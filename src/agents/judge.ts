@@ -5,7 +5,7 @@ import type { Judgement } from "../domain/proof.ts";
 import type { Settings } from "../domain/settings.ts";
 import { describeSource } from "../models/spec.ts";
 import { joinJudgements } from "../rules/aggregate.ts";
-import type { Rubric, RubricStage } from "../rules/rubric.ts";
+import { forPictures, type Rubric, type RubricStage } from "../rules/rubric.ts";
 import { answerersOf, createCalibration } from "./calibration.ts";
 import type { Exhibit } from "./prompts/judge.ts";
 import { loadRubrics } from "./rubrics.ts";
@@ -62,7 +62,7 @@ export function createJudge(options: { journal: Journal; converse: Converse; set
     await calibrate(stage);
     const gradeOne = async (rubric: Rubric): Promise<Judgement> => {
       const place = { task: placeOf(task, attempt, rubric), attempt };
-      const judgement = await score(converse, rubric, exhibit, place);
+      const judgement = await score(converse, exhibit.pictures?.length ? forPictures(rubric) : rubric, exhibit, place);
       await calibration([rubric], answerersOf(run, [place.task], attempt)[0]?.agent);
       journal.append({ type: "judge.scored", task, attempt, judgement });
       return judgement;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { bindingSchema } from "./binding.ts";
 import { librarySchema } from "./catalogue.ts";
+import { designSchema } from "./design-brief.ts";
 import { envNameSchema, exportRefSchema as exportRef, slugSchema } from "./ids.ts";
 import { KIT_PARTS } from "./kit.ts";
 
@@ -117,6 +118,7 @@ export const blueprintSchema = z.strictObject({
   routes: list(routeSchema),
   triggers: list(triggerSchema),
   pages: list(pageSchema),
+  design: designSchema.optional().describe("Give it for every app with pages"),
   waivers: z
     .array(z.strictObject({ probe: text, reason: text.describe("What the vision says that the probe contradicts") }))
     .optional()

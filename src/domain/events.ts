@@ -10,6 +10,7 @@ import type { Judgement, ReviewItem, SabotageResult, ScenarioResult, TrajectoryC
 import type { AmendmentNote, Tree, TreeChanges } from "./spec.ts";
 import type { Role, Usage } from "./turn.ts";
 import type { Estimate } from "./vision.ts";
+import type { WalkFinding, WalkOutcome } from "./visit.ts";
 
 export const LOG_FORMAT = 2;
 
@@ -215,6 +216,10 @@ export type EventBody =
       note: string;
     }
   | { type: "task.parked"; task: string; cause: Fault; findings: Finding[] }
+  /** `finished` is false when the tester handed in no report. `summary` then says why. */
+  | { type: "walk.ran"; finished: boolean; summary: string; findings: WalkFinding[] }
+  /** One outcome for each finding, in order. */
+  | { type: "walk.settled"; outcomes: WalkOutcome[] }
   | { type: "sabotage.ran"; round: number; results: SabotageResult[] }
   | { type: "review.ran"; round: number; digest: string; items: ReviewItem[]; defects?: string[] }
   | {

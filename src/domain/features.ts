@@ -9,6 +9,8 @@ export const FEATURES = {
     "Starts for probes. The tester was not asked for a scenario where a probe had none, and none that did not run blocked the release.",
   sorted_changes:
     "The sorting of changes. A change to an app went through every stage, on the whole app, and reused no proof.",
+  look: "The look. No builder or judge was shown a picture of a page.",
+  walk_through: "The walk-through. Nobody used the finished app as its user would.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

@@ -36,6 +36,7 @@ export const jobs = {
   fix: (cause: JobRef, attempt: number) => causedBy("fix", cause, attempt),
   mend: (cause: JobRef, attempt: number) => causedBy("mend", cause, attempt),
   repair: (round: number, role: string) => own("repair", `repair-${round}-${role}`),
+  walkRepair: (round: number, role: string) => own("repair", `repair-walk-${round}-${role}`),
   starts: (round: number) => own("starts", `repair-${round}-tester`),
   sabotage: (round: number) => own("sabotage", `sabotage-${round}`),
   review: (round: number) => own("review", `review-${round}`),

@@ -65,6 +65,8 @@ export type Run = {
   scenarioStatus: Map<string, "passed" | "failed" | "skipped">;
   releases: EventOf<"release.checked">[];
   refusals: EventOf<"release.refused">[];
+  walk?: EventOf<"walk.ran">;
+  walkOutcomes?: EventOf<"walk.settled">["outcomes"];
   sabotage?: EventOf<"sabotage.ran">;
   review?: EventOf<"review.ran">;
   /** Set while the app's folder is being written. */
@@ -253,6 +255,12 @@ const handlers: { [Type in RunEvent["type"]]?: (run: Run, event: EventOf<Type>) 
   "task.parked"(run, event) {
     const work = run.work.get(event.task);
     if (work) work.parked = event;
+  },
+  "walk.ran"(run, event) {
+    run.walk = event;
+  },
+  "walk.settled"(run, event) {
+    run.walkOutcomes = event.outcomes;
   },
   "sabotage.ran"(run, event) {
     run.sabotage = event;

@@ -91,6 +91,7 @@ export const actionSchemas = {
   upload: z.strictObject({ upload: text, file: fileSchema }),
   press: z.strictObject({ press: text, on: text.optional(), ...place, confirm }),
   reload: z.strictObject({ reload: z.literal(true) }),
+  back: z.strictObject({ back: z.literal(true) }),
   offline: z.strictObject({ offline: z.boolean() }),
   viewport: z.strictObject({ viewport }),
   clipboard: z.strictObject({ clipboard: json }),

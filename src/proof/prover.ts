@@ -8,6 +8,8 @@ import { boots, check, play, verify } from "./gate.ts";
 import { sabotage } from "./sabotage/sabotage.ts";
 import { findVacuous } from "./scenario/vacuity.ts";
 import { contentKey, createQueue, type ProofTools, type Remembering } from "./tools.ts";
+import { redraw } from "./showroom/camera.ts";
+import { openShowroom } from "./showroom/showroom.ts";
 import { openTrial } from "./trial.ts";
 import type { Prover, Subject } from "./types.ts";
 
@@ -80,6 +82,10 @@ export function openProver({ env, browser, onCommand, signal, remembering }: Pro
     sabotage: (subject, only) =>
       untilStopped(() => sabotage(tools, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
     trial: (subject) => untilStopped(() => openTrial(tools, subject)),
+    showroom: (subject) =>
+      untilStopped(async () => (tools.browser ? openShowroom(tools, tools.browser, subject) : "There is no browser.")),
+    redraw: (files) =>
+      untilStopped(async () => (tools.browser && files.length > 0 ? redraw(tools.browser, files) : [])),
     async close() {
       closed.abort(new Error("The prover was closed."));
       await Promise.all([tools.browser?.close(), tools.sandbox.close()]);

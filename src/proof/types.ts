@@ -1,8 +1,11 @@
 import type { Blueprint } from "../domain/blueprint.ts";
 import type { Finding } from "../domain/finding.ts";
 import type { Proof, SabotageResult, ScenarioResult } from "../domain/proof.ts";
+import type { Shot } from "../domain/picture.ts";
 import type { Scenario } from "../domain/scenario.ts";
 import type { AppSpec } from "../domain/spec.ts";
+import type { PictureFile } from "./showroom/camera.ts";
+import type { Showroom } from "./showroom/showroom.ts";
 
 /** An app's folder, and what it must do. */
 export type Subject = { dir: string; spec: AppSpec; seed: string };
@@ -56,5 +59,9 @@ export interface Prover {
   /** `only` limits it to the breaks with these ids. */
   sabotage(subject: Subject, only?: readonly string[]): Promise<SabotageResult[]>;
   trial(subject: Subject): Promise<Trial>;
+  /** The seeded app, to be looked at and used in a browser, or why it cannot be. */
+  showroom(subject: Subject): Promise<Showroom | string>;
+  /** Picture files as a model can be shown them. None without a browser. */
+  redraw(files: readonly PictureFile[]): Promise<Shot[]>;
   close(): Promise<void>;
 }

@@ -20,6 +20,15 @@ export const WORK_SCHEMAS = {
   implementation: z.record(z.string(), lines),
 } satisfies Record<RubricStage, z.ZodType>;
 
+const gatesSchema = z.array(z.strictObject({ id: slugSchema, failsWhen: text, mend: text }));
+const dimensionsSchema = z.array(
+  z.strictObject({
+    id: slugSchema,
+    weight: z.number().positive(),
+    anchors: z.strictObject({ 1: text, 3: text, 5: text }),
+  }),
+);
+
 export const rubricSchema = z
   .strictObject({
     format: z.literal(1),
@@ -27,22 +36,18 @@ export const rubricSchema = z
     about: text,
     passMark: z.number().gt(1).max(5),
     margin: z.number().gt(0).max(4),
-    gates: z.array(z.strictObject({ id: slugSchema, failsWhen: text, mend: text })),
-    dimensions: z
-      .array(
-        z.strictObject({
-          id: slugSchema,
-          weight: z.number().positive(),
-          anchors: z.strictObject({ 1: text, 3: text, 5: text }),
-        }),
-      )
-      .min(1),
+    gates: gatesSchema,
+    dimensions: dimensionsSchema.min(1),
+    /** Added when the work comes with pictures of its pages. The exemplars have none. */
+    withPictures: z.strictObject({ about: text, gates: gatesSchema, dimensions: dimensionsSchema }).optional(),
     exemplars: z.strictObject({ context: lines, good: z.json(), bad: z.json() }),
   })
-  .superRefine(({ stage, gates, dimensions, exemplars }, context) => {
+  .superRefine(({ stage, gates, dimensions, withPictures, exemplars }, context) => {
     const complain = (path: PropertyKey[], message: string): void =>
       context.addIssue({ code: "custom", path, message });
-    const ids = [...gates, ...dimensions].map(({ id }) => id);
+    const ids = [gates, dimensions, withPictures?.gates ?? [], withPictures?.dimensions ?? []]
+      .flat()
+      .map(({ id }) => id);
     for (const id of ids.filter((id, index) => ids.indexOf(id) !== index)) complain([], `the id ${id} is used twice`);
     if (isDeepStrictEqual(exemplars.good, exemplars.bad)) complain(["exemplars"], "good and bad are the same");
     for (const side of ["good", "bad"] as const) {
@@ -52,6 +57,18 @@ export const rubricSchema = z
   });
 
 export type Rubric = z.infer<typeof rubricSchema> & { name: string };
+
+/** The rubric for work whose pages the judge is shown. */
+export function forPictures(rubric: Rubric): Rubric {
+  const { about, gates, dimensions, withPictures: more } = rubric;
+  if (!more) return rubric;
+  return {
+    ...rubric,
+    about: `${about}\n${more.about}`,
+    gates: [...gates, ...more.gates],
+    dimensions: [...dimensions, ...more.dimensions],
+  };
+}
 
 /** A piece of work and what was asked of it, as exemplars and datasets store them. */
 export type Sample = { context: string[]; work: unknown };

@@ -63,8 +63,13 @@ function readRequest(received: Received): ScriptedRequest {
   const key = decodeURI(String(received.headers["x-workerwright-turn"]));
   const [role, ...place] = key.split("/");
   const messages = received.body.messages as WireMessage[];
-  const firstOf = (speaker: string) => messages.find((message) => message.role === speaker)?.content ?? "";
-  const latest = messages.slice(messages.findLastIndex((message) => message.role !== "tool") + 1);
+  // A message with pictures is a list of parts.
+  const firstOf = (speaker: string): string => {
+    const content: unknown = messages.find((message) => message.role === speaker)?.content ?? "";
+    return Array.isArray(content) ? content[0].text : content;
+  };
+  const sinceAnswer = messages.slice(messages.findLastIndex((message) => message.role === "assistant") + 1);
+  const latest = sinceAnswer.filter((message) => message.role === "tool");
   return {
     ...received,
     key,

@@ -69,6 +69,12 @@ export const scriptedTeam =
     const line = lines[place] ?? lines[`${task}/${attempt}`] ?? lines[task] ?? USUAL[place];
     if (line) return typeof line === "function" ? line(request) : line;
     if (role === "judge") return scriptedJudge(request);
+    // With a browser, a designer must look before it finishes, and the tester walks through the app.
+    const said = request.results.join("\n");
+    if (said.includes("You have not looked")) return call("look");
+    if (said.startsWith("Shown: ")) return call("finish", { receipts: ["check"] });
+    if (task === "walk" && step === 1) return call("use", { width: "phone", steps: [{ do: "goto", on: "/" }] });
+    if (task === "walk" && step === 2) return call("report", { summary: "A scripted walk.", findings: [] });
     if (task.startsWith("review-") && step === 1) return reviewOf();
     throw new Error(
       `No line for ${place}. The tools said:\n${request.results.join("\n")}\n${step === 1 ? request.prompt.slice(-3000) : ""}`,

@@ -30,6 +30,8 @@ const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   ruling: "You reported a blocker, and it has been answered. Go on from your files.",
 };
 
+const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish if you would show them to the owner. Otherwise mend what is cramped, misaligned, hard to read or plain, all at once.`;
+
 export type Briefing = {
   spec: AppSpec;
   task: string;
@@ -56,6 +58,7 @@ export type Briefing = {
   diagnosis: Diagnosis;
   last: Attempt | undefined;
   hints: readonly string[];
+  mustLook?: boolean;
 };
 
 type Assigned = Pick<
@@ -162,6 +165,7 @@ export function builderPrompt(briefing: Briefing): string {
     section("Your files as they stand", ownFiles(briefing)),
     section("Lines that a person wrote by hand, which must stay", handEdited.join("\n")),
     scenarioSections(briefing),
+    section("Look before you finish", briefing.mustLook ? MUST_LOOK : ""),
     retrySection(briefing),
     section("Hints from the app's author", bullets(briefing.hints)),
   );

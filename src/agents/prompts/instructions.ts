@@ -26,6 +26,8 @@ export const instructions = {
   architect: (): string => join(roleNote("architect"), platformNotes("architect"), readNote("catalogue")),
   tester: (): string => join(roleNote("tester"), read("notes", "scenarios.md")),
   reviewer: (): string => join(roleNote("reviewer")),
+  /** The ground rules are about files and claims, and this role has neither. */
+  walker: (): string => roleNote("walker"),
   builder: (role: BuilderRole, blueprint: Blueprint): string =>
     join(roleNote("builder"), platformNotes(role, blueprint), builderSupplyNotes(role, blueprint)),
 };

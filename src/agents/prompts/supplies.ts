@@ -28,7 +28,7 @@ export function suppliesSections({ files, libraries }: OwnersSupplies): string {
     });
   return prompt(
     section(
-      "The owner's files. They are in the app already, served at these addresses, and belong to no task. Pages use a logo or font as it is; a mock-up is not shown",
+      "The owner's files. They are in the app already, served at these addresses, and belong to no task. Pages use a logo or font as it is. A mock-up is for pages to resemble, never to display",
       bullets(capped(lines)),
     ),
     section(

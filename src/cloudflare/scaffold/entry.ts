@@ -4,6 +4,7 @@ import { type Binding, type Blueprint, type Route, splitExportRef } from "../../
 import { pageFilePath, refsOf } from "../../rules/blueprint/refs.ts";
 import { type Endpoint, endpointsOf } from "../../rules/blueprint/routes.ts";
 import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
+import { homeOf } from "../../rules/pages/pages.ts";
 import { GENERATED_NOTICE, lines, quote } from "./literal.ts";
 
 /** Turns `src/notes.js#create` into `notesModule.create`. */
@@ -32,6 +33,7 @@ export function entrySource(blueprint: Blueprint, migrated: readonly string[]): 
     const handler = ref ? link(ref) : kitHooks[hook];
     return handler ? [`    ${hook}: ${handler},`] : [];
   });
+  const home = homeOf(blueprint);
   const triggers = triggerBlocks(blueprint, link);
   const makers = triggers.map(({ maker }) => maker).sort();
   return lines(
@@ -51,6 +53,7 @@ export function entrySource(blueprint: Blueprint, migrated: readonly string[]): 
     "",
     "export default {",
     "  fetch: createRouter({",
+    home ? [`    home: ${quote(home)},`] : [],
     hooks,
     "    // The first route that fits a request answers it.",
     "    routes: [",

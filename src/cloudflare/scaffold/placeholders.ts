@@ -131,7 +131,8 @@ const pageSource = (notice: string): string =>
     '    <link rel="stylesheet" href="/base.css">',
     "  </head>",
     "  <body>",
-    "    <main><h1>Not built yet</h1></main>",
+    '    <header><a class="brand" href="/">Name</a><nav aria-label="Main"></nav></header>',
+    '    <main><div class="hero"><h1>Not built yet</h1><p class="lede">What this page is for.</p></div></main>',
     "  </body>",
     "</html>",
   );

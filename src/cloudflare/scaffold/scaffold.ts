@@ -13,6 +13,7 @@ import { lines } from "./literal.ts";
 import { mergeJson } from "./merge-json.ts";
 import { objectMigrationsModule } from "./object-migrations.ts";
 import { devVarsExample, readme } from "./readme.ts";
+import { themeTokens } from "./theme.ts";
 import { FIXED_SETTINGS, wranglerConfig } from "./wrangler-config.ts";
 
 export { placeholderFiles } from "./placeholders.ts";
@@ -36,7 +37,7 @@ const recordSchema = z.object({
 });
 type GeneratedRecord = z.infer<typeof recordSchema>;
 
-const RUNTIME_FILES = ["body.js", "http.js", "match.js", "router.js", "triggers.js", "types.d.ts"];
+const RUNTIME_FILES = ["body.js", "http.js", "lost.js", "match.js", "router.js", "triggers.js", "types.d.ts"];
 
 export const shippedFile = (path: string): string =>
   readFileSync(packagePath("assets", "scaffold", path), "utf8").replaceAll("\r\n", "\n");
@@ -56,7 +57,7 @@ export function factoryFiles({ app, summary, blueprint, classMigrations, current
     [OWN_ROUTES]: shippedFile(OWN_ROUTES),
     ".dev.vars.example": devVarsExample(blueprint),
     "jsconfig.json": toJson({ compilerOptions: { module: "nodenext", target: "es2024" }, include: ["src"] }),
-    "public/base.css": shippedFile("public/base.css"),
+    "public/base.css": baseStylesheet(blueprint),
   };
   const record: GeneratedRecord = { format: 1, settings, digests: mapValues(editable, digest) };
   return {
@@ -70,6 +71,15 @@ export function factoryFiles({ app, summary, blueprint, classMigrations, current
     ...entryFiles(blueprint, current),
     [RECORD_FILE]: toJson(record),
   };
+}
+
+/** An app from before design briefs has none, and keeps the look that it had. */
+export function baseStylesheet({ design }: Pick<Blueprint, "design">): string {
+  const base = shippedFile("public/base.css");
+  if (!design) return base;
+  const parts = ["common", ...(design.header === "plain" ? [] : [design.header])];
+  const rules = parts.map((part) => shippedFile(`theme/${part}.css`).replace(/^\/\* biome-ignore.*\n/gm, ""));
+  return [base, themeTokens(design), ...rules].join("\n");
 }
 
 /** The entry, and what it needs to migrate Durable Objects. Only the migrations among `files` are read. */

@@ -53,6 +53,8 @@ export const APP_CODES = [
   "placeholder_left",
   "probe_failed",
   "probe_not_run",
+  "job_spoiled",
+  "seed_unreal",
   "query_failed",
   "read_budget_spent",
   "rehearsal_impossible",

@@ -20,6 +20,7 @@ export const RUN_CODES = [
   "claim_missing",
   "claim_no_proof",
   "claim_no_receipts",
+  "claim_not_looked",
   "claim_scenario_not_passed",
   "claim_scenario_not_run",
   "claim_stale",

@@ -10,6 +10,7 @@ import { specOf, untestableNotes } from "../../workflows/app-state/spec-of.ts";
 import { findingSchema } from "../schemas.ts";
 import { changeView, changeViewSchema } from "./change-view.ts";
 import { modelWork, modelWorkSchema } from "./model-work.ts";
+import { pagesView, pagesViewSchema } from "./pages-view.ts";
 import { planView, planViewSchema } from "./plan-view.ts";
 import {
   probeSchema,
@@ -68,6 +69,7 @@ export const reportSchema = z.object({
   rehearsal: z.object({ permittedLoss: strings, oldCodeBreaks: strings, gaps: strings.optional() }).nullable(),
   productionNotes: strings,
   screenshots: z.array(z.object({ scenario: z.string(), name: z.string(), viewport: z.string(), file: z.string() })),
+  pages: pagesViewSchema,
   proofBlob: z.string().nullable().describe("The release gate's whole proof, with every request and response"),
   tasks: z.array(workReportSchema),
   jobs: z.array(workReportSchema),
@@ -142,6 +144,7 @@ export function runReport(record: RunRecord, settings: Settings, { diffs = false
     screenshots: (proof?.scenarios ?? []).flatMap(({ id, screenshots }) =>
       screenshots.map((screenshot) => ({ scenario: id, ...screenshot })),
     ),
+    pages: pagesView(record),
     proofBlob: release?.proof ?? null,
     tasks: workReports(record, view.tasks, diffs),
     jobs: workReports(record, view.jobs, diffs),

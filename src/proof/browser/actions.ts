@@ -19,6 +19,7 @@ const ACTION_RUNNERS: { [Name in ActionVerb]: ActionRunner<ActionOf<Name>> } = {
   upload: { run: (action, { hands }) => hands.upload(action) },
   press: { run: (action, { hands }) => hands.confirming(action.confirm, () => hands.press(action)) },
   reload: { run: (_, { tab }) => tab.page.reload() },
+  back: { run: (_, { tab }) => tab.goBack() },
   offline: { run: ({ offline }, { tab }) => tab.setOffline(offline) },
   viewport: { run: ({ viewport }, { tab }) => tab.page.setViewportSize(sizeOf(viewport)) },
   clipboard: { run: ({ clipboard }, { hands }) => hands.expect("clipboard", clipboard) },

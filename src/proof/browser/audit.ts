@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import type { Result } from "axe-core";
 import type { Page } from "playwright-core";
+import { packagePath } from "../../domain/package-root.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { type PageFault, sizeOf } from "./tab.ts";
 
@@ -46,25 +48,41 @@ async function runAxe(page: Page): Promise<string[]> {
     });
 }
 
-async function overflowOnPhone(page: Page): Promise<string> {
+const LAYOUT = readFileSync(packagePath("assets", "browser", "layout.js"), "utf8");
+
+const measure = (page: Page) => Promise.all([page.evaluate<string>(OVERFLOW), page.evaluate<string[]>(LAYOUT)]);
+
+/** The overflow is a phone's. The layout's faults are those on a phone, and at the page's own width. */
+async function measureOnPhone(page: Page): Promise<[overflow: string, layout: string[]]> {
   const [size, phone] = [page.viewportSize(), sizeOf("phone")];
-  if (!size || size.width <= phone.width) return page.evaluate<string>(OVERFLOW);
+  if (!size || size.width <= phone.width) return measure(page);
+  const wide = await page.evaluate<string[]>(LAYOUT);
   await page.setViewportSize(phone);
-  const overflow = await page.evaluate<string>(OVERFLOW);
+  const [overflow, narrow] = await measure(page);
   await page.setViewportSize(size);
-  return overflow;
+  return [overflow, [...narrow, ...wide]];
 }
 
-/** What is wrong with the page as it stands, whatever the scenario is about. */
-export async function auditPage(page: Page, accessible: Set<string>): Promise<PageFault | undefined> {
-  if ((await page.evaluate("document.contentType")) !== "text/html") return undefined;
-  await page.evaluate(FINISH_ANIMATIONS);
-  const overflow = await overflowOnPhone(page);
-  if (overflow) return { code: "sideways_scroll", summary: `The page scrolls sideways on a phone: it is ${overflow}` };
+async function accessibilityFault(page: Page, accessible: Set<string>): Promise<PageFault | undefined> {
   const state = createHash("sha256")
     .update(await page.evaluate<string>(STATE))
     .digest("hex");
   const findings = accessible.has(state) ? [] : await runAxe(page);
   if (findings.length === 0) return void accessible.add(state);
   return { code: "accessibility", summary: `The page has serious accessibility faults:\n${findings.join("\n")}` };
+}
+
+/** What is wrong with the page as it stands, whatever the scenario is about. `layout` is for the probe of that name. */
+export async function auditPage(
+  page: Page,
+  accessible: Set<string>,
+): Promise<{ fault?: PageFault; layout?: string[] }> {
+  if ((await page.evaluate("document.contentType")) !== "text/html") return {};
+  await page.evaluate(FINISH_ANIMATIONS);
+  const [overflow, layout] = await measureOnPhone(page);
+  const summary = `The page scrolls sideways on a phone: it is ${overflow}`;
+  return {
+    layout,
+    fault: overflow ? { code: "sideways_scroll", summary } : await accessibilityFault(page, accessible),
+  };
 }

@@ -22,9 +22,13 @@ function bytesOf(message: IncomingMessage): Promise<Buffer | undefined> {
 const headersOf = ({ headers }: IncomingMessage): Record<string, string> =>
   Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
 
-const placeOf = (state: ScenarioState, actor: string, url: string): Pick<Overheard, "step" | "actor" | "path"> => {
+const placeOf = (
+  state: ScenarioState,
+  actor: string,
+  url: string,
+): Pick<Overheard, "step" | "action" | "actor" | "path"> => {
   const { pathname, search } = new URL(url);
-  return { step: state.position + 1, actor, path: pathname + search };
+  return { step: state.position + 1, action: state.action, actor, path: pathname + search };
 };
 
 /** Keeps a page's request for the probes. It is read on the wire, since the browser forgets an answer when it navigates. */

@@ -5,8 +5,8 @@ import { type Env, findBrowser } from "./locate.ts";
 
 /** One browser, started when it is first needed. */
 export interface BrowserPool {
-  /** Throws an `unavailable` FactoryError when no browser can be had. */
-  newContext(options: BrowserContextOptions): Promise<BrowserContext>;
+  /** Throws an `unavailable` FactoryError when no browser can be had. See `withBackCache` for `backCache`. */
+  newContext(options: BrowserContextOptions, backCache?: boolean): Promise<BrowserContext>;
   /** Hashes of the page states that axe has passed, as it is slow. */
   readonly accessible: Set<string>;
   /** For a probe's replay, whose pages the scenario itself has already audited. */
@@ -45,7 +45,7 @@ function unavailable(message: string, cause?: unknown): FactoryError {
   return new FactoryError("unavailable", { code: "browser_unavailable", message, hint, cause });
 }
 
-async function launch(env: Env): Promise<Browser> {
+async function launch(env: Env, backCache: boolean): Promise<Browser> {
   const chosen = env.WORKERWRIGHT_BROWSER;
   const executablePath = findBrowser(env) ?? (chosen ? undefined : await installBrowser(env));
   if (!executablePath) {
@@ -57,7 +57,9 @@ async function launch(env: Env): Promise<Browser> {
   // Playwright drives it over a pipe, so it exits by itself when this process is killed.
   const launching = chromium.launch({
     executablePath,
-    args: FLAGS,
+    // The headless shell has to be asked for it as well.
+    args: backCache ? [...FLAGS, "--enable-bfcache"] : FLAGS,
+    ignoreDefaultArgs: backCache ? ["--disable-back-forward-cache"] : [],
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))),
     handleSIGINT: false,
     handleSIGTERM: false,
@@ -69,24 +71,29 @@ async function launch(env: Env): Promise<Browser> {
 }
 
 export function createBrowserPool(env: Env): BrowserPool {
-  let starting: Promise<Browser> | undefined;
+  const starting = new Map<boolean, Promise<Browser>>();
   let isClosed = false;
-  const start = async (): Promise<Browser> => {
-    const browser = await launch(env);
-    return browser.on("disconnected", () => {
-      starting = undefined;
-    });
+  const start = async (backCache: boolean): Promise<Browser> => {
+    const browser = await launch(env, backCache);
+    return browser.on("disconnected", () => starting.delete(backCache));
   };
   return {
     accessible: new Set(),
-    async newContext(options) {
+    async newContext(options, backCache = false) {
       if (isClosed) throw unavailable("The browser has been closed.");
-      starting ??= start();
-      return (await starting).newContext(options);
+      const browser = starting.get(backCache) ?? start(backCache);
+      starting.set(backCache, browser);
+      return (await browser).newContext(options);
     },
     async close() {
       isClosed = true;
-      await (await starting?.catch(() => undefined))?.close();
+      await Promise.all([...starting.values()].map(async (browser) => (await browser.catch(() => undefined))?.close()));
     },
   };
 }
+
+/** A second browser, in which Back restores a page as it was left, as a person's does. Playwright turns that off. */
+export const withBackCache = (pool: BrowserPool): BrowserPool => ({
+  ...pool,
+  newContext: (options) => pool.newContext(options, true),
+});

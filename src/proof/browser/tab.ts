@@ -10,7 +10,8 @@ import { declaredStatuses } from "../../rules/scenario/statuses.ts";
 import type { Jar } from "../scenario/jar.ts";
 import { stretch, withDeadline } from "../scenario/patience.ts";
 import type { ScenarioState } from "../scenario/state.ts";
-import { type Gateway, openGateway } from "./gateway.ts";
+import { eventually } from "./finder.ts";
+import { type Gateway, type Interceptor, openGateway } from "./gateway.ts";
 import { overhearRequest, overhearSocket } from "./overhear.ts";
 import type { BrowserPool } from "./pool.ts";
 
@@ -159,9 +160,20 @@ export class Tab {
     }
   }
 
+  /** A page that the browser restores fires no load event, and may at once load itself again. */
+  async goBack(): Promise<void> {
+    await this.page.goBack({ waitUntil: "commit" });
+    const isLoaded = () => this.page.evaluate<boolean>('document.readyState === "complete"');
+    await eventually(isLoaded);
+  }
+
   async setOffline(offline: boolean): Promise<void> {
     this.#gateway.setOffline(offline);
     await this.#context.setOffline(offline);
+  }
+
+  intercept(decide: Interceptor): void {
+    this.#gateway.intercept(decide);
   }
 
   loseNextAnswer(): void {

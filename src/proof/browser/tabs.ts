@@ -22,6 +22,9 @@ const ACTION_DEADLINE_MS = 45_000;
 
 const isAtRest = (action: Action): boolean => actionRuleOf(action).leadsTo === "rest";
 
+/** `act` audits nothing, and leaves the page's faults in the tab. `begin` does not wait for its requests either. */
+export type Driver = { tab: Tab } & Record<"act" | "begin", (action: Action) => Promise<void>>;
+
 /** A scenario's browsers: one for each actor, which keeps its page from step to step. */
 export class Tabs {
   readonly screenshots: Screenshot[] = [];
@@ -42,10 +45,11 @@ export class Tabs {
     await this.#state.settle();
     for (const [index, action] of actions.entries()) {
       await this.#attempt(tab, `action ${index + 1}: ${clip(JSON.stringify(action), 300)}`, async () => {
+        this.#state.action = index;
         if (index === 0) await tab.enter();
         await this.#perform(tab, action);
         const next = actions[index + 1];
-        if (!next || (isAtRest(action) && !isAtRest(next))) await this.#audit(tab);
+        if (!next || (isAtRest(action) && !isAtRest(next))) await this.#audit(tab, step.as ?? DEFAULT_ACTOR);
         if (!next) await tab.leave();
       });
     }
@@ -58,6 +62,19 @@ export class Tabs {
       throw await this.#explain(tab, `goto ${path}`, error);
     });
     return tab.page;
+  }
+
+  /** The actor's tab, up to date with the world, for a caller that acts in it one action at a time. */
+  async take(actor: string): Promise<Driver> {
+    const tab = await this.#tabOf(actor);
+    await this.#state.settle();
+    await tab.enter();
+    const inTime = (work: Promise<void>) => withDeadline("The page", ACTION_DEADLINE_MS, work);
+    return {
+      tab,
+      act: (action) => inTime(this.#perform(tab, action)),
+      begin: (action) => inTime(this.#begin(tab, action)),
+    };
   }
 
   alerts(actor: string): string[] {
@@ -86,16 +103,26 @@ export class Tabs {
     return this.#screenshotDir !== undefined && !hasOwn && step === steps.at(-1);
   }
 
-  async #perform(tab: Tab, action: Action): Promise<void> {
+  async #begin(tab: Tab, action: Action): Promise<void> {
     const state = this.#state;
     const hands = new Hands(tab, state.scope());
     await runAction(action, { tab, hands, state, photograph: (name) => this.#photograph(tab, name) });
+  }
+
+  async #perform(tab: Tab, action: Action): Promise<void> {
+    await this.#begin(tab, action);
     if (actionRuleOf(action).leadsTo === "requests") await tab.rest();
   }
 
-  async #audit(tab: Tab): Promise<void> {
+  async #audit(tab: Tab, actor: string): Promise<void> {
     if (this.#browser.skipsAudit) return;
-    const audit = async () => (tab.isOnApp ? auditPage(tab.page, this.#browser.accessible) : undefined);
+    const { position, action, views } = this.#state;
+    const audit = async () => {
+      if (!tab.isOnApp) return undefined;
+      const { fault, layout } = await auditPage(tab.page, this.#browser.accessible);
+      if (layout) views.push({ step: position + 1, action, actor, path: new URL(tab.page.url()).pathname, layout });
+      return fault;
+    };
     // A page may navigate by itself under the audit. Then the one that it lands on is audited.
     const fault = await audit().catch(() => tab.rest().then(audit));
     if (fault) tab.faults.push(fault);

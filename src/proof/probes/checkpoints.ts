@@ -29,6 +29,7 @@ export class Checkpoints {
     index: number,
     script = scenario,
     onAsset?: (path: string) => void,
+    browser = this.#underTest.browser,
   ): Promise<Playback> {
     const checkpoint = index > 0 ? await this.#at(scenario, index) : undefined;
     const { app } = this.#underTest;
@@ -36,6 +37,7 @@ export class Checkpoints {
       ...this.#underTest,
       open: (options) =>
         app.open({ ...options, onAsset, ...(checkpoint && { now: undefined, from: checkpoint.from }) }),
+      browser,
     });
     for (const path of checkpoint?.assets ?? []) onAsset?.(path);
     if (checkpoint) playback.resume(checkpoint.progress);

@@ -18,7 +18,7 @@ import { recordsIn } from "./twin-playback.ts";
 
 const SIGN_OUT = /(log|sign)[-_]?out/i;
 
-const signsOut = ({ id, method, path }: Route): boolean =>
+export const signsOut = ({ id, method, path }: Route): boolean =>
   SIGN_OUT.test(`${id} ${path}`) || (method === "DELETE" && /\/sessions?(\/current)?$/.test(path));
 
 /** The credential as it may be stored: as it is, or hashed. */

@@ -8,7 +8,7 @@ import type { Scope } from "../../rules/scenario/templates.ts";
 import { type StoredRecord, storedRecords } from "../../rules/storage-loss.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
-import type { Overheard } from "../scenario/state.ts";
+import type { Overheard, View } from "../scenario/state.ts";
 
 /** A request of a passing scenario. */
 export type Sent = {
@@ -34,6 +34,7 @@ export type Transcript = {
   secrets: Readonly<Record<string, string>>;
   /** What its pages sent, and the values that it had saved by its end. */
   overheard: Overheard[];
+  views: View[];
   scope: Scope;
   /** Only for a flattened scenario: what was said on each socket, by the index of its handshake. */
   messages?: ReadonlyMap<number, Json[]>;
@@ -90,6 +91,7 @@ export async function transcribe(scenario: Scenario, playback: Playback): Promis
     records: storedRecords(dump),
     secrets: playback.secrets,
     overheard: playback.overheard,
+    views: playback.views,
     scope: playback.scope(),
   };
 }

@@ -9,7 +9,7 @@ import { clip } from "../../rules/scenario/matchers.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
 import { type Scope, TemplateError } from "../../rules/scenario/templates.ts";
 import type { BrowserPool } from "../browser/pool.ts";
-import { Tabs } from "../browser/tabs.ts";
+import { type Driver, Tabs } from "../browser/tabs.ts";
 import { ScenarioFailed } from "./failure.ts";
 import { remember, resolveOn } from "./http-steps.ts";
 import { Mocks } from "./mocks.ts";
@@ -17,7 +17,7 @@ import { withDeadline } from "./patience.ts";
 import { encodeBody, type FullResponse, type ResolvedRequest, resolveHeaders } from "./request.ts";
 import { secretsFor, testSecrets } from "./secrets.ts";
 import { Sockets } from "./socket-steps.ts";
-import { type Overheard, type Progress, ScenarioState, type Traffic } from "./state.ts";
+import { type Overheard, type Progress, ScenarioState, type Traffic, type View } from "./state.ts";
 import { networkTransport, type Transport } from "./transport.ts";
 import { runStep } from "./verbs.ts";
 
@@ -136,6 +136,10 @@ export class Playback {
     return this.#state.overheard;
   }
 
+  get views(): View[] {
+    return this.#state.views;
+  }
+
   /** What templates can name at this moment. */
   scope(): Scope {
     return this.#state.scope();
@@ -153,6 +157,10 @@ export class Playback {
   /** Opens a path in the actor's browser, with the actor's cookies. */
   page(actor: string, path: string): Promise<Page> {
     return this.#explained(() => this.#tabs.visit(actor, path));
+  }
+
+  drive(actor: string): Promise<Driver> {
+    return this.#tabs.take(actor);
   }
 
   /** The text of each alert that the actor's pages have raised. */

@@ -15,10 +15,15 @@ export type Traffic = { step: number; request: ResolvedRequest; response: FullRe
 /** A request that a page sent. Only a socket's handshake has `messages`: what the page then said on it. */
 export type Overheard = Pick<ResolvedRequest, "actor" | "method" | "path" | "headers"> & {
   step: number;
+  /** The index of the browser action that was under way. */
+  action?: number;
   bytes: Uint8Array;
   response: FullResponse;
   messages?: string[];
 };
+
+/** A page at rest after an action, and what is wrong with its layout. */
+export type View = { step: number; action: number; actor: string; path: string; layout: string[] };
 
 type Actor = { jar: Jar; headers: Record<string, Json> };
 
@@ -53,6 +58,9 @@ export class ScenarioState {
   readonly kept = new Map<string, FullResponse>();
   readonly traffic: Traffic[] = [];
   readonly overheard: Overheard[] = [];
+  readonly views: View[] = [];
+  /** The index of the latest action within its browser step. */
+  action = 0;
   /** The index of the step that is running, or that runs next. */
   position = 0;
   readonly #actors = new Map<string, Actor>();

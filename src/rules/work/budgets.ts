@@ -14,6 +14,10 @@ export const BUDGETS = {
   disputes: 3,
   bounces: 2,
   questionRounds: 3,
+  /** Answers in the walk-through, the last of which is its report. */
+  walkTurns: 8,
+  /** Rounds of repairs for its findings. What is left is listed, and stops nothing. */
+  walkRepairs: 2,
   releaseRefusals: 4,
   modelTimeMs: 6 * 60 * 60 * 1000,
 } as const;

@@ -73,6 +73,8 @@ function blobFields(event: EventBody): (BlobRef | null | undefined)[] {
       return [event.amendment?.patch];
     case "task.accepted":
       return [event.diff, ...Object.values(event.changes)];
+    case "walk.ran":
+      return event.findings.map(({ picture }) => picture.blob);
     case "release.checked":
       return [event.proof];
     case "app.published":

@@ -15,7 +15,7 @@ export function keepPicture(journal: Journal, { name, text, png }: Shot): Pictur
 
 /** The picture as a file that a viewer can open. A blob has no extension, so it is copied when first asked for. */
 export function pictureFile(record: RunRecord, { blob }: Pick<Picture, "blob">): string {
-  const file = join(record.dir, "pictures", `${blob.slice(0, 16)}.png`);
+  const file = join(record.dir, "screenshots", `shown-${blob.slice(0, 16)}.png`);
   if (existsSync(file)) return file;
   writingTo(record.dir, () => mkdirSync(dirname(file), { recursive: true }));
   writeWhole(file, record.bytes(blob));

@@ -13,6 +13,7 @@ import { repair } from "../stages/repair.ts";
 import { scaffold } from "../stages/scaffold.ts";
 import { scenarios } from "../stages/scenarios.ts";
 import { tasks } from "../stages/tasks.ts";
+import { walk } from "../stages/walk.ts";
 import { runRef, sessionIn, stage } from "./steps.ts";
 
 const io = { inputSchema: runRef, outputSchema: runRef };
@@ -52,6 +53,7 @@ export function createBuildWorkflow() {
     .then(stage("scaffold", scaffold))
     .then(stage("scenarios", scenarios))
     .then(stage("tasks", tasks))
+    .then(stage("walk", walk))
     .then(stage("confirm", confirmRepair))
     .then(stage("picture", pictureBefore))
     .dountil(asStep(release), until(isBuilt))

@@ -14,6 +14,7 @@ import { filesDiff } from "../../rules/change/diff.ts";
 import { isFactoryFile } from "../../rules/code/factory-files.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import { diagnose } from "../../rules/work/diagnosis.ts";
+import { ownersPictures } from "../app-state/owners-pictures.ts";
 import { required, specOf } from "../app-state/spec-of.ts";
 import { appsOwn, describeOwnersSupplies } from "../app-state/supplies.ts";
 import { layOut, pick, textsOf, withChanges } from "../app-state/trees.ts";
@@ -93,11 +94,13 @@ async function verdictOf(
   if (findings.length > 0) return rejected(findings);
   if (!claimed) return rejected([unclaimed(ending)]);
   if (Object.keys(written).length === 0) return { outcome: "accepted", findings: [] };
+  const pages = (await bench.mirror?.forTheJudge()) ?? [];
   const judged = await session.judge.grade({
     ...place,
     rubric: "implementation",
     ...exhibitOf(session, briefing, written),
     spec: briefing.spec,
+    pictures: pages.length > 0 ? [...(await ownersPictures(session)), ...pages] : [],
   });
   return judged.passed ? { outcome: "accepted", findings: [] } : rejected(judged.findings);
 }
@@ -148,8 +151,8 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     spec,
     reading,
   });
-  const bench = openWorkbench(session, { place, subject: { dir, spec, seed: run.started.seed }, owns, due });
-  const tools = [...files.tools, ...builderTools(bench)];
+  const bench = openWorkbench(session, { job, place, subject: { dir, spec, seed: run.started.seed }, owns, due });
+  const tools = [...files.tools, ...builderTools(bench), ...(bench.mirror ? [bench.mirror.tool] : [])];
   journal.append({
     type: "attempt.started",
     ...place,
@@ -167,7 +170,8 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
       ...place,
       role: job.role,
       instructions: instructions.builder(job.role, spec.blueprint),
-      prompt: builderPrompt(briefing),
+      prompt: builderPrompt({ ...briefing, mustLook: bench.mirror?.isOwed }),
+      pictures: [...(bench.mirror ? await ownersPictures(session) : []), ...(job.pictures ?? [])],
       tools,
       maxSteps: BUDGETS.builderSteps,
       verdict: diagnosis,

@@ -1,5 +1,6 @@
 import type { JobRef } from "../../domain/jobs.ts";
 import type { Journal } from "../../domain/journal.ts";
+import type { Picture } from "../../domain/picture.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
@@ -13,6 +14,8 @@ import { withChanges } from "../app-state/trees.ts";
 export type Job = JobRef & {
   role: BuilderRole;
   goal: string;
+  /** Pictures that the goal refers to. */
+  pictures?: Picture[];
   requirements: string[];
   /** The tasks whose files and amendments it sees, in order. The last is the one that it works for. */
   lineage: string[];

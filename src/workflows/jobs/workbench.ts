@@ -13,20 +13,23 @@ import { earlierVersion } from "../app-state/earlier-version.ts";
 import { previousSpec, required } from "../app-state/spec-of.ts";
 import { scratchDir } from "../app-state/trees.ts";
 import type { Session } from "../engine/session.ts";
+import type { Job } from "./job.ts";
+import { type Mirror, openMirror } from "./mirror.ts";
 
 /** Failed checks of the very same files after which an attempt is ended. */
 const FUTILE_CHECKS = 3;
 
 export type Bench = Workbench & {
   state: { claimed: boolean; blocker?: Blocker };
+  mirror: Mirror | undefined;
   /** What the job has written, in this attempt and earlier ones. */
   written(): TreeChanges;
   close(): Promise<void>;
 };
 
-type Setup = { place: { task: string; attempt: number }; subject: Subject; owns: string[]; due: Due };
+type Setup = { job: Job; place: { task: string; attempt: number }; subject: Subject; owns: string[]; due: Due };
 
-export function openWorkbench(session: Session, { place, subject, owns, due }: Setup): Bench {
+export function openWorkbench(session: Session, { job, place, subject, owns, due }: Setup): Bench {
   const { journal, prover } = session;
   const work = () => required(journal.run.work.get(place.task), "attempt");
   const written = (): TreeChanges => ({
@@ -46,8 +49,17 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
   const copyMigrations = (): void =>
     writeFiles(subject.dir, objectMigrationsModule(subject.spec.blueprint, migrationsOf(readFolder(subject.dir))));
 
+  const mirror = openMirror(session, {
+    job,
+    subject,
+    owns,
+    prepare: copyMigrations,
+    version: () => (Object.keys(written()).length > 0 ? version() : undefined),
+  });
+
   return {
     state,
+    mirror,
     written,
     async check() {
       // A migration is optional, so it is checked only once it exists.
@@ -78,7 +90,7 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
       }
       return running.trial;
     },
-    claim(receipts) {
+    claim(receipts, turn) {
       // A scenario that the user waived is no receipt, and no lie either: the check as a whole stands in for it.
       const waived = journal.run.settings.browser
         ? []
@@ -88,6 +100,7 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
         receipts.map((receipt) => (waived.includes(receipt) ? "check" : receipt)),
         dueIds,
       );
+      findings.push(...(mirror?.objections(turn) ?? []));
       state.claimed = findings.length === 0;
       journal.append({ type: "claim.made", ...place, receipts, accepted: state.claimed });
       return findings;
@@ -95,6 +108,8 @@ export function openWorkbench(session: Session, { place, subject, owns, due }: S
     block(blocker) {
       state.blocker = blocker;
     },
-    close: async () => running?.trial.close(),
+    async close() {
+      await Promise.all([running?.trial.close(), mirror?.close()]);
+    },
   };
 }

@@ -19,6 +19,7 @@ import { describeOwnersSupplies } from "../app-state/supplies.ts";
 import { textsOf } from "../app-state/trees.ts";
 import { designChangeBrief } from "../change/briefs.ts";
 import { builtCode, changeOf, startingSpec } from "../change/change-of.ts";
+import { ownersPictures } from "../app-state/owners-pictures.ts";
 import { stopForParked } from "../engine/attempts.ts";
 import { author } from "../engine/author.ts";
 import { enter, type Session, stop } from "../engine/session.ts";
@@ -62,6 +63,7 @@ export async function architecture(session: Session): Promise<void> {
     role: "architect",
     instructions: instructions.architect(),
     prompt: prompt(asked, code ? codeToChange(code) : ""),
+    pictures: await ownersPictures(session),
     readers: code ? codeReaders(code) : [],
     submission: SUBMISSIONS.blueprint,
     draft: previous?.blueprint ?? {},

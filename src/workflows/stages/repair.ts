@@ -21,9 +21,12 @@ import { migrationsFor } from "./tasks.ts";
 
 type Repair = { round: number; role: BuilderRole; findings: Finding[]; leftToOthers: Finding[] };
 
-function repairJob(session: Session, { round, role, findings, leftToOthers }: Repair): Job {
+export function repairJob(
+  session: Session,
+  { round, role, findings, leftToOthers }: Repair,
+  { id, kind, owner } = jobs.repair(round, role),
+): Job {
   const { run } = session.journal;
-  const { id, kind, owner } = jobs.repair(round, role);
   const lineage = [...fullLineage(run).filter((job) => job !== id), id];
   const atStart = required(specOf(session.journal, lineage.slice(0, -1)), "blueprint");
   const tree = appTree(session.journal, atStart, lineage.slice(0, -1));

@@ -1,7 +1,9 @@
+import { hasFeature } from "../../domain/features.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { WrittenSuite } from "../../domain/suite.ts";
+import { checkSampleData } from "../../rules/pages/sample-data.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { checkFrozen, suiteChanges } from "../../rules/scenario/suite-change.ts";
 import { followers } from "../../rules/suite/followers.ts";
@@ -23,6 +25,9 @@ export async function suiteFindings(
     ...checkFrozen(before, scenarios, [...open, ...followers(before, after, open)], exit),
   ];
   const { changed } = suiteChanges(before.scenarios, scenarios);
+  // A seed from before this rule is not held to it, even when a change to a helper touches it.
+  if (hasFeature(journal.run, "look") && before.scenarios.length === 0)
+    findings.push(...checkSampleData(scenarios, blueprint));
   const worthRunning = scenarios.filter(
     ({ id }) =>
       (changed.includes(id) || !before.scenarios.some((old) => old.id === id)) &&

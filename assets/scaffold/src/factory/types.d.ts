@@ -9,6 +9,8 @@ interface Context {
   env: Env;
   ctx: ExecutionContext;
   url: URL;
+  /** The address of the first page, in an app that has pages. */
+  home?: string;
   /** Decoded. A trailing `*` is `params["*"]`. */
   params: Record<string, string>;
   /** An object for json, form and multipart routes, and a Uint8Array for raw ones. */
@@ -40,5 +42,5 @@ declare namespace Factory {
     handler: Handler;
   };
   type Route = HandlerRoute | { method: string; path: string; file: string };
-  type App = { routes: Route[]; middleware?: Middleware; notFound?: Handler; onError?: ErrorHandler };
+  type App = { routes: Route[]; home?: string; middleware?: Middleware; notFound?: Handler; onError?: ErrorHandler };
 }

@@ -45,6 +45,7 @@ const ACTION_RULES: { [Name in ActionVerb]: ActionRule<ActionOf<Name>> } = {
   },
   press: { check: checkMatcher, leadsTo: "requests" },
   reload: { check: checkMatcher, isIdle: true, leadsTo: "requests" },
+  back: { check: checkMatcher, isIdle: true, leadsTo: "requests" },
   offline: { check: checkMatcher, isIdle: true, leadsTo: "requests" },
   viewport: { check: checkMatcher, isIdle: true },
   clipboard: { check: checkMatcher },

@@ -64,6 +64,10 @@ const SUMMARIES: { [Type in RunEvent["type"]]?: (event: EventOf<Type>) => string
   "task.accepted": ({ changes, commit }) =>
     `accepted, ${plural(Object.keys(changes).length, "file")} in commit ${commit.slice(0, 7)}`,
   "task.parked": ({ cause }) => `stuck: ${cause.message}`,
+  "walk.ran": ({ finished, summary, findings }) =>
+    finished ? `walk-through: ${plural(findings.length, "finding")}` : `walk-through not finished: ${summary}`,
+  "walk.settled": ({ outcomes }) =>
+    `walk-through settled: ${outcomes.map(({ status }) => status).join(", ") || "nothing to mend"}`,
   "sabotage.ran": ({ results }) =>
     `scenarios caught ${results.filter(({ caughtBy }) => caughtBy).length} of ${plural(results.length, "deliberate break")}`,
   "review.ran": ({ items }) =>

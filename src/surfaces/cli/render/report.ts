@@ -32,6 +32,7 @@ function overview(report: Report, look: Look): string {
     ["Prompts", turns > 0 ? plural(promptChars, "character") : ""],
     ["Probes", probeSummary(report)],
     ["Sabotage", sabotage?.total ? `${tally(sabotage.total, { caught: sabotage.caught })} (${share}%)` : ""],
+    ["Pages", report.pages.summary],
     ["Upgrade", rehearsalSummary(report)],
     ["Defects", known > 0 ? `${known} known, listed below` : ""],
     ["Judge", INDEPENDENCE[builderWasJudge]],
@@ -84,6 +85,26 @@ function characterLines({ characters }: Report, look: Look): string[] {
     ],
   );
   return table(look, [["Role", "Turns", "     Read", "  Written", "Cacheable"], ...rows]);
+}
+
+const WALK_WORDS = {
+  mended: "Mended",
+  repaired: "Repaired, which no step can confirm",
+  known: "Still spoils a job",
+  polish: "Polish",
+  not_reproduced: "Did not happen again when its steps were replayed",
+};
+
+function walkLines({ pages: { walk } }: Report, look: Look): string[] {
+  if (!walk) return [];
+  const findings = walk.findings.map(({ status, sentence, problem, steps, picture, scenario }) =>
+    [
+      `${WALK_WORDS[status]}${sentence ? ` (${sentence})` : ""}: ${problem}`,
+      ...(scenario ? [`It is now the scenario ${scenario}.`] : steps),
+      shortPath(look.cwd, picture),
+    ].join("\n"),
+  );
+  return [hang(look, "  ", `${walk.finished ? "" : "Not finished. "}${walk.summary}`), ...bullets(look, findings)];
 }
 
 const defectLines = ({ defects }: Report, wanted: "known" | "mended"): string[] =>
@@ -142,6 +163,7 @@ export function renderReport(report: Report, look: Look): string {
     assumptionsSection(report.assumptions, look),
     section(look, "Scenarios", scenarioChanges(report, look)),
     ...Object.entries(lists(report)).map(([heading, items]) => section(look, heading, bullets(look, items))),
+    section(look, "Walk-through", walkLines(report, look)),
     notRunSection(report.probesNotRun, look),
     section(look, "Review", table(look, areas)),
     section(look, "Trajectory checks", table(look, trajectory)),

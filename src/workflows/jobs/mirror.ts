@@ -1,0 +1,123 @@
+import { type AgentTool, agentTool, type ToolResult } from "../../agents/types.ts";
+import type { Page } from "../../domain/blueprint.ts";
+import { hasFeature } from "../../domain/features.ts";
+import type { Finding } from "../../domain/finding.ts";
+import { modeOf } from "../../domain/mode.ts";
+import type { Picture } from "../../domain/picture.ts";
+import { visitSchema, WIDTHS } from "../../domain/visit.ts";
+import type { Seen, Showroom } from "../../proof/showroom/showroom.ts";
+import type { Subject } from "../../proof/types.ts";
+import { pagesMadeBy } from "../../rules/pages/pages.ts";
+import { keepPicture } from "../../store/log/pictures.ts";
+import type { Session } from "../engine/session.ts";
+import type { Job } from "./job.ts";
+
+const PAGES_IN_A_TOUR = 8;
+const PICTURES_FOR_THE_JUDGE = 16;
+/** Every turn sends the earlier ones again, and providers refuse a request with over 100. */
+const PICTURES_IN_AN_ATTEMPT = 64;
+
+const LOOK = `See pages on sample data, at phone and laptop width. With no input, it opens each of your pages. With steps, it takes them in that person's browser, which keeps its page between calls, and shows where they end: use that for a page behind a sign-in, a dialog or an error. A write resets data and browsers.`;
+
+/** How a builder sees its pages. */
+export type Mirror = {
+  tool: AgentTool;
+  /** The builder cannot finish without a look. */
+  isOwed: boolean;
+  /** Why a claim in this turn comes too early. */
+  objections(turn: number): Finding[];
+  /** The pages as they stand: what the builder last saw of them, and any that it did not look at. */
+  forTheJudge(): Promise<Picture[]>;
+  close(): Promise<void>;
+};
+
+type Setup = {
+  job: Job;
+  subject: Subject;
+  owns: string[];
+  /** Makes the folder ready to run. */
+  prepare(): void;
+  /** Changes with each write. Undefined while nothing is written. */
+  version(): string | undefined;
+};
+
+/** Undefined for work that makes no page, or where there is no browser. */
+export function openMirror(
+  { journal, prover }: Session,
+  { job, subject, owns, prepare, version }: Setup,
+): Mirror | undefined {
+  const { run } = journal;
+  const { blueprint, plan } = subject.spec;
+  const pages = pagesMadeBy(blueprint, owns);
+  if (pages.length === 0 || !run.settings.browser || !hasFeature(run, "look")) return undefined;
+  const makesTheLook = job.role === "designer" || plan.tasks.every(({ role }) => role !== "designer");
+  // A change keeps a look that was seen, and a turn for looking would be much of its cost. Its judge still sees it.
+  const isOwed = makesTheLook && modeOf(journal) === "new";
+  let open: { version?: string; room: Showroom | string; seen: Seen[]; firstLook?: number } | undefined;
+  let shown = 0;
+
+  const close = async (): Promise<void> => (typeof open?.room === "object" ? open.room.close() : undefined);
+  const picturesOf = (seen: readonly Seen[]): Picture[] =>
+    seen.flatMap(({ shots }) => shots).map((shot) => keepPicture(journal, shot));
+  const tour = (room: Showroom, wanted: readonly Page[], as?: string) =>
+    room.tour(wanted.slice(0, PAGES_IN_A_TOUR), WIDTHS, as);
+
+  async function current(): Promise<NonNullable<typeof open>> {
+    if (open && open.version === version()) return open;
+    await close();
+    open = undefined;
+    prepare();
+    open = { version: version(), room: await prover.showroom(subject), seen: [] };
+    return open;
+  }
+
+  const unseenAmong = (seen: readonly Seen[]): Page[] =>
+    pages.filter(({ id }) => !seen.some(({ page }) => page === id));
+
+  function resultOf(room: Showroom, latest: readonly Seen[], all: readonly Seen[]): ToolResult {
+    const pictures = picturesOf(latest);
+    shown += pictures.length;
+    const unseen = unseenAmong(all).map(({ path }) => path);
+    const isSpent = shown > PICTURES_IN_AN_ATTEMPT;
+    const lines = [
+      ...latest.flatMap(({ address, notes, tree }) => [`Shown: ${address}`, ...notes, ...(isSpent ? [tree] : [])]),
+      ...(unseen.length > 0 ? [`Not seen since your last write: ${unseen.join(", ")}.`] : []),
+      ...(shown === pictures.length ? room.waysIn : []),
+    ];
+    return { verdict: "ok", text: lines.join("\n"), pictures: isSpent ? [] : pictures };
+  }
+
+  return {
+    isOwed,
+    close,
+    tool: agentTool({
+      name: "look",
+      description: LOOK,
+      input: visitSchema.partial(),
+      async run({ as, steps }, turn) {
+        const state = await current();
+        const { room } = state;
+        state.firstLook ??= turn;
+        if (typeof room === "string") return { verdict: "ok", text: room };
+        const latest = steps?.length ? [await room.visit({ as, steps }, WIDTHS)] : await tour(room, pages, as);
+        state.seen.push(...latest);
+        return resultOf(room, latest, state.seen);
+      },
+    }),
+    objections(turn) {
+      const lookedAt = open?.version === version() ? open?.firstLook : undefined;
+      if (!isOwed || version() === undefined || (lookedAt !== undefined && lookedAt < turn)) return [];
+      const [message, hint] =
+        lookedAt === undefined
+          ? ["You have not looked at your pages since your last write.", "Call look, and finish in your next answer."]
+          : ["You had not yet seen the pictures when you called finish.", "Study them, then mend or finish."];
+      return [{ code: "claim_not_looked", message, hint }];
+    },
+    async forTheJudge() {
+      if (!makesTheLook) return [];
+      const { room, seen } = await current();
+      if (typeof room === "string") return [];
+      return picturesOf([...seen, ...(await tour(room, unseenAmong(seen)))]).slice(-PICTURES_FOR_THE_JUDGE);
+    },
+  };
+}
