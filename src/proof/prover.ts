@@ -7,9 +7,9 @@ import { createBrowserPool } from "./browser/pool.ts";
 import { boots, check, play, verify } from "./gate.ts";
 import { sabotage } from "./sabotage/sabotage.ts";
 import { findVacuous } from "./scenario/vacuity.ts";
-import { contentKey, createQueue, type ProofTools, type Remembering } from "./tools.ts";
 import { redraw } from "./showroom/camera.ts";
 import { openShowroom } from "./showroom/showroom.ts";
+import { contentKey, createQueue, type ProofTools, type Remembering } from "./tools.ts";
 import { openTrial } from "./trial.ts";
 import type { Prover, Subject } from "./types.ts";
 

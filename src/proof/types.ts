@@ -1,7 +1,7 @@
 import type { Blueprint } from "../domain/blueprint.ts";
 import type { Finding } from "../domain/finding.ts";
-import type { Proof, SabotageResult, ScenarioResult } from "../domain/proof.ts";
 import type { Shot } from "../domain/picture.ts";
+import type { Proof, SabotageResult, ScenarioResult } from "../domain/proof.ts";
 import type { Scenario } from "../domain/scenario.ts";
 import type { AppSpec } from "../domain/spec.ts";
 import type { PictureFile } from "./showroom/camera.ts";

@@ -9,6 +9,7 @@ import type { AppSpec, Files } from "../../src/domain/spec.ts";
 import type { CheckScope, Subject } from "../../src/proof/types.ts";
 import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
 import { choirSpec } from "./choir-spec.ts";
+import { diarySpec } from "./diary-spec.ts";
 import { NOTEBOOK_SCHEMA, notebookSpec } from "./notebook-spec.ts";
 import { raffleSpec } from "./raffle-spec.ts";
 import { shedSpec } from "./shed-spec.ts";
@@ -47,6 +48,8 @@ export const raffleApp = (changes?: Changes): Subject => subjectOf("raffle-app",
 
 export const choirApp = (changes?: Changes): Subject => subjectOf("choir-app", choirSpec, changes);
 export const stallApp = (changes?: Changes): Subject => subjectOf("stall-app", stallSpec, changes);
+
+export const diaryApp = (changes?: Changes): Subject => subjectOf("diary-app", diarySpec, changes);
 
 export const notebookApp = (changes?: Changes): Subject =>
   subjectOf("notebook-app", notebookSpec, {

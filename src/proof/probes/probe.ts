@@ -99,7 +99,10 @@ export async function forkAt<Result>(
   work: (playback: Playback) => Promise<Result>,
 ): Promise<Result> {
   if (underTest.checkpoints)
-    return closing(await underTest.checkpoints.open(scenario, index, script, underTest.onAsset, underTest.browser), work);
+    return closing(
+      await underTest.checkpoints.open(scenario, index, script, underTest.onAsset, underTest.browser),
+      work,
+    );
   return inPlayback(underTest, script, async (playback) => {
     await playback.runUntil(index);
     await playback.world.settle();

@@ -1,0 +1,26 @@
+import type { Field } from "../../domain/blueprint.ts";
+import { wordsOf } from "../probes/bookkeeping.ts";
+import type { Change } from "../probes/changes.ts";
+
+const squeezed = (value: unknown): string => String(value ?? "").replace(/\s+/g, "");
+const isBlank = (value: unknown): boolean => ["", "[]"].includes(squeezed(value));
+const linesIn = (value: unknown): number => String(value).trim().split("\n").length;
+
+/**
+ * What saving an untouched form lost. The form must have shown the record, or it is no edit form. Only columns that the
+ * route takes as fields count, since an edit may well clear another, such as an approval.
+ */
+export function lostBySaving(changes: readonly Change[], shown: readonly string[], fields: readonly Field[]): Change[] {
+  const names = fields.map(({ name }) => wordsOf(name.split(".").at(-1) ?? ""));
+  const values = shown.map(squeezed).filter(({ length }) => length > 1);
+  return changes.flatMap((change) => {
+    const { action, before, fields: after } = change;
+    if (action !== "changed" || !Object.values(before).some((value) => values.includes(squeezed(value)))) return [];
+    const columns = change.columns.filter((name) => {
+      if (!names.includes(wordsOf(name)) || isBlank(before[name])) return false;
+      const isFlattened = squeezed(before[name]) === squeezed(after[name]) && linesIn(after[name]) === 1;
+      return isBlank(after[name]) || (isFlattened && linesIn(before[name]) > 1);
+    });
+    return columns.length > 0 ? [{ ...change, columns }] : [];
+  });
+}

@@ -1,0 +1,111 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test, vi } from "vitest";
+import { openProver } from "../../src/proof/prover.ts";
+import { failureFault, type Showing } from "../../src/rules/pages/failure.ts";
+import { writeFiles } from "../../src/store/files/trees.ts";
+import { diaryApp, scopeOf } from "../support/proof-subjects.ts";
+
+// Every kind runs, though another has failed, so that one faulty app shows them all.
+vi.mock(import("../../src/proof/probes/kinds.ts"), async () => {
+  const { PAGE_PROBE_KINDS } = await import("../../src/proof/probes/pages/kinds.ts");
+  return { PROBE_KINDS: PAGE_PROBE_KINDS.map((kind) => ({ ...kind, costly: false })) };
+});
+
+const prover = openProver({ env: process.env, browser: true });
+afterAll(() => prover.close());
+
+test("pages on the kit pass every page probe", async () => {
+  const app = diaryApp();
+  const { findings, probes } = await prover.check(app, scopeOf(app));
+  expect(findings.map(({ message }) => message)).toEqual([]);
+  expect(probes.map(({ id }) => id).sort()).toEqual([
+    "double-submit-add",
+    "double-submit-remove",
+    "form-round-trip-save",
+    "layout-edit",
+    "layout-index",
+    "layout-new",
+    "lost-page-address",
+    "page-failure-edit",
+    "page-failure-index",
+    "signed-out-back",
+  ]);
+});
+
+const BUTTON_COMES_BACK = `const form = document.querySelector("form");
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const button = form.querySelector("button");
+  button.disabled = true;
+  const body = JSON.stringify(Object.fromEntries(new FormData(form)));
+  await fetch("/api/entries", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  button.disabled = false;
+  location.href = "/";
+});`;
+
+const CARELESS_LIST = `const list = document.querySelector("#entries");
+async function show() {
+  const entries = await (await fetch("/api/entries")).json();
+  list.replaceChildren(...entries.map(({ id, title }) => {
+    const [row, button] = [document.createElement("li"), document.createElement("button")];
+    button.textContent = "Delete";
+    button.onclick = () => fetch("/api/entries/" + id, { method: "DELETE" }).then(show);
+    row.className = "row spread";
+    row.append(title, button);
+    return row;
+  }));
+}
+list.append(Object.assign(document.createElement("li"), { textContent: "Loading…" }));
+show().catch(() => {});
+document.querySelector("#out").onclick = async () => {
+  await fetch("/api/sign-out", { method: "POST" });
+  location.href = "/new";
+};`;
+
+test("each planted fault fails its probe, which names the page", async () => {
+  const app = diaryApp({
+    edits: [
+      ["fill(form, await api(path))", "fill(form, { title: (await api(path)).title })"],
+      ["<h1>Edit entry</h1>", '<h1>Edit entry</h1><p style="width: 3rem">$1,200.00</p>'],
+    ],
+    files: { "public/new.js": BUTTON_COMES_BACK, "public/list.js": CARELESS_LIST },
+  });
+  // As an earlier release generated it.
+  const entry = readFileSync(join(app.dir, "src/index.js"), "utf8");
+  writeFiles(app.dir, { "src/index.js": entry.replace(/^ +(home|onError|notFound): .*\n/gm, "") });
+
+  const { findings } = await prover.check(app, scopeOf(app));
+  const found = (file: string | undefined, words: string) => [file, expect.stringContaining(words)];
+  expect(Object.fromEntries(findings.map(({ probe, file, message }) => [probe, [file, message]]))).toEqual({
+    "double-submit-add": found("public/new.html", "the table entries gained"),
+    "double-submit-remove": found("public/index.html", "Late swallows"),
+    "signed-out-back": found("public/index.html", '/ shows "'),
+    "page-failure-index": found("public/index.html", 'it stays at "Loading…"'),
+    "form-round-trip-save": found("public/edit.html", 'place went from "The old mill'),
+    "layout-edit": found("public/edit.html", '"$1,200.00" is split'),
+    "lost-page-address": found(undefined, "/new/ opened in a browser"),
+  });
+});
+
+const showing = (main: string[], more: Partial<Showing> = {}): Showing => ({
+  main,
+  all: main,
+  alerts: [],
+  controls: 1,
+  lang: "en",
+  ...more,
+});
+
+test.each([
+  ["says so", showing(["Notes", "Could not load your notes."]), undefined],
+  ["announces it", showing(["Notes", "Hmm."], { alerts: ["Hmm."] }), undefined],
+  ["says so in another language", showing(["Notes", "Échec du chargement"], { lang: "fr" }), undefined],
+  ["did not need the data", showing(["Notes", "Buy milk", "10:02"]), undefined],
+  ["claims to be empty", showing(["Notes", "No notes yet."]), "as if nothing had gone wrong"],
+  ["goes blank", showing(["Notes"]), "no message"],
+  ["loses its menu", showing(["Something went wrong."], { controls: 0 }), "how to go on"],
+])("a page whose data fails and that %s", (_, failing, fault) => {
+  const verdict = failureFault(showing(["Notes", "Buy milk", "10:01"]), failing);
+  expect(verdict).toEqual(fault && expect.stringContaining(fault));
+});
