@@ -79,7 +79,7 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
       briefing.supplied ?? "",
       section(
         `The task: ${task}`,
-        `${goal}${delivers}\nThe app works. Change no more than this needs, with edit_file.`,
+        `${goal}${delivers}\nThe app works. Change no more than this needs, with edit_file, and call check and finish in the same answer.`,
       ),
     );
   }

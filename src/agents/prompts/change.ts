@@ -4,12 +4,11 @@ import { DETAIL_HEADING } from "../../domain/prompt.ts";
 import type { Sentence } from "../../domain/vision.ts";
 import { type Change, touchedParts, touchedRequirements } from "../../rules/change/touched.ts";
 import { sentenceChanges } from "../../rules/change/vision-edit.ts";
-import { clip } from "../../rules/scenario/matchers.ts";
 import { BLUEPRINT_KEYS, PLAN_KEYS, partBetween } from "../../rules/work/draft.ts";
 import { supplyNote } from "../supply-notes.ts";
 import { blueprintBasics, blueprintDetails } from "./blueprint.ts";
 import { DESIGN_A_CHANGE, requirementChanges, visionSections } from "./design.ts";
-import { bullets, itemised, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
+import { bullets, gistOf, itemised, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
 const WHOLE_VISION_CHARACTERS = 5_000;
 /** On each side of a sentence that matters, in a vision too long to show. */
@@ -41,7 +40,8 @@ function tellingSentences(change: Change): string[] {
 
 function visionAround(change: Change): string {
   const { vision } = change;
-  if (sentenceList(vision.sentences).length <= WHOLE_VISION_CHARACTERS) return visionSections(vision);
+  const isShort = sentenceList(vision.sentences).length <= WHOLE_VISION_CHARACTERS;
+  if (isShort && change.sorted.path !== "look") return visionSections(vision);
   const telling = tellingSentences(change);
   const isNear = (_: Sentence, index: number): boolean =>
     vision.sentences
@@ -72,7 +72,7 @@ const opening = (change: Change): string =>
 export function otherRequirements(all: readonly Requirement[], shown: readonly Requirement[]): string {
   const gists = all
     .filter((each) => !shown.includes(each))
-    .map(({ id, text }) => `${id} ${clip(text, GIST_CHARACTERS)}`);
+    .map(({ id, text }) => `${id} ${gistOf(text, GIST_CHARACTERS)}`);
   return section("The other requirements, which hold as before. look_up gives them in full", gists.join("\n"));
 }
 
@@ -84,19 +84,31 @@ function touchedAssumptions(change: Change): Plan["assumptions"] {
   );
 }
 
+/** A look rests on the pages' own files, which say more than the blueprint does. */
+function lookSections(change: Change): string {
+  const pages = change.blueprint.pages.map(({ id, path, file }) => `${id}: ${path}${file ? ` (${file})` : ""}`);
+  return prompt(
+    opening(change),
+    section("The requirements that the change concerns", requirementList(touchedRequirements(change))),
+    section("The pages, which look_up gives in full. Their other labels and their behaviour stay", pages.join("\n")),
+  );
+}
+
 /** The change, with the part of the design that it touches in full and the rest in outline. */
 export const changeSections = (change: Change, { storage = true } = {}): string =>
-  prompt(
-    opening(change),
-    section("Assumptions", bullets(touchedAssumptions(change).map(({ text }) => text))),
-    section("The requirements that the change concerns", requirementList(touchedRequirements(change))),
-    blueprintBasics(change.blueprint, { storage }),
-    section("Ready-made code", supplyNote("judging", change.blueprint)),
-    DETAIL_HEADING,
-    blueprintDetails(change.blueprint, touchedParts(change)),
-  );
+  change.sorted.path === "look" && !storage
+    ? lookSections(change)
+    : prompt(
+        opening(change),
+        section("Assumptions", bullets(touchedAssumptions(change).map(({ text }) => text))),
+        section("The requirements that the change concerns", requirementList(touchedRequirements(change))),
+        blueprintBasics(change.blueprint, { storage }),
+        section("Ready-made code", supplyNote("judging", change.blueprint)),
+        DETAIL_HEADING,
+        blueprintDetails(change.blueprint, touchedParts(change)),
+      );
 
-const PLAN_A_CHANGE = `This app exists and may be live. Your draft is its plan with no tasks, shown here in part. Send only the difference.
+const PLAN_A_CHANGE = `This app exists and may be live. Your draft is its plan without the earlier tasks, shown here in part. Send only the difference.
 - Keep each requirement's id, and its text unless its behaviour changes. Send again each one that cites a sentence that is gone, or remove it. Give new ones new numbers.
 - Assumptions and setAside that you send are added to those that there are. Take out an assumption that no longer holds by its number, as "assumptions:2" in remove.
 - Plan tasks only for what is added, changed or removed: often one designer's task is all, and none if no behaviour changes. Give them ids that name the change.
@@ -119,7 +131,11 @@ export function planChangeSections(change: Change): string {
 }
 
 export const planChangePrompt = (change: Change): string =>
-  prompt(planChangeSections(change), section("This is a change", PLAN_A_CHANGE));
+  prompt(
+    planChangeSections(change),
+    section("The tasks in your draft", jsonLines(change.plan.tasks)),
+    section("This is a change", PLAN_A_CHANGE),
+  );
 
 export const designChangeSections = (change: Change): string =>
   prompt(

@@ -11,6 +11,9 @@ export const prompt = (...sections: string[]): string => sections.filter(Boolean
 
 export const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join("\n");
 
+export const gistOf = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length)}…` : text;
+
 /** JSON leaves some invisible characters as they are, and a reader would take the text for another. */
 const visibleJson = (item: unknown): string =>
   JSON.stringify(item).replace(

@@ -1,10 +1,9 @@
 import type { AppSpec } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
 import type { Change } from "../../rules/change/touched.ts";
-import { clip } from "../../rules/scenario/matchers.ts";
 import { withoutEmbeddedData } from "../../rules/vision/markdown/syntax.ts";
 import { editSections, requestSections } from "./change.ts";
-import { bullets, prompt, section } from "./sections.ts";
+import { bullets, gistOf, prompt, section } from "./sections.ts";
 
 const PURPOSE_CHARACTERS = 60;
 const LABEL_CHARACTERS = 4_000;
@@ -14,11 +13,11 @@ function outline({ blueprint }: AppSpec, files: readonly string[]): string {
   const room = Math.floor(LABEL_CHARACTERS / Math.max(1, pages.length));
   const pageLines = pages.map(
     ({ id, path, file = "rendered by the Worker", labels }) =>
-      `${id}: ${path} (${file}) ${clip(labels.join(", "), room)}`,
+      `${id}: ${path} (${file}) ${gistOf(labels.join(", "), room)}`,
   );
   const fileLines = files.map((path) => {
     const purpose = blueprint.files.find((file) => file.path === path)?.purpose;
-    return purpose ? `${path}: ${clip(purpose, PURPOSE_CHARACTERS)}` : path;
+    return purpose ? `${path}: ${gistOf(purpose, PURPOSE_CHARACTERS)}` : path;
   });
   return prompt(
     section("Routes", routes.map(({ id, method, path }) => `${id}: ${method} ${path}`).join("\n")),

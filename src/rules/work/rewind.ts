@@ -5,7 +5,8 @@ import type { Plan } from "../../domain/plan.ts";
 import { ancestorsOf } from "../plan/task-graph.ts";
 
 /** What belongs to the earlier run itself, or to its release. */
-const LEFT_BEHIND = /^(run|log|command|deploy|release|sabotage|review|stage)\.|^scenario\.revealed$|^app\.publishing$/;
+const LEFT_BEHIND =
+  /^(run|log|command|deploy|release|sabotage|review|stage)\.|^scenario\.revealed$|^app\.publishing$|^change\.pictured$|^vision\.saved$/;
 
 /** A run's history without a task, the tasks that depend on it and all that came after them. */
 export function eventsBefore({ events, run }: RunRecord, plan: Plan, task: string): EventBody[] {

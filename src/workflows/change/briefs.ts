@@ -19,6 +19,7 @@ import type { Blueprint } from "../../domain/blueprint.ts";
 import type { Plan, Untestable } from "../../domain/plan.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { WrittenSuite } from "../../domain/suite.ts";
+import { draftOf } from "../../proof/suite/drafts.ts";
 import { recited } from "../../rules/change/carry-plan.ts";
 import type { Change } from "../../rules/change/touched.ts";
 import type { Commission } from "../engine/author.ts";
@@ -83,8 +84,9 @@ export const suiteReaders = (change: Change, { sources }: WrittenSuite): AgentTo
 export const suiteChangeBrief = (
   change: Change,
   before: WrittenSuite,
-): Brief<WrittenSuite & { untestable: Untestable[] }, never> => ({
+): Brief<WrittenSuite & { untestable: Untestable[] }, "shownDraft"> => ({
   draftInPrompt: true,
+  shownDraft: draftOf(before),
   readers: suiteReaders(change, before),
   rubric: {
     name: "scenarios",

@@ -31,6 +31,8 @@ export type Commission<Value> = {
   draft: Draft;
   /** The prompt already shows that draft, or as much of it as the author may see. */
   draftInPrompt?: boolean;
+  /** The draft that the prompt shows, where the first attempt starts from a later one. */
+  shownDraft?: Draft;
   /** Attempts from before this event answered an older question. */
   after?: number;
   parse(draft: Draft): Parsed<Value> | Promise<Parsed<Value>>;
@@ -70,6 +72,7 @@ export async function author<Value>(session: Session, commission: Commission<Val
     job: mend.job,
     prompt: prompt(commission.prompt, goal),
     draft: session.journal.json<Draft>(draft),
+    shownDraft: commission.shownDraft ?? commission.draft,
     rubric: { ...commission.rubric, context: prompt(commission.rubric.context, goal) },
     decline: "Say why none of the defects is real, or can be mended here. Your work then stands as it passed.",
   });
@@ -144,7 +147,7 @@ function promptFor<Value>(
   hints: string[],
 ): string {
   const { keys, show = itemised } = commission.submission;
-  const shown = commission.draftInPrompt ? partBetween(commission.draft, draft, keys) : draft;
+  const shown = commission.draftInPrompt ? partBetween(commission.shownDraft ?? commission.draft, draft, keys) : draft;
   return prompt(
     commission.prompt,
     section("What decline is for", commission.decline),

@@ -47,7 +47,7 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
   const change = changeOf(journal, spec);
   const changed = changedCode(journal, tree, spec.blueprint);
   const standing = change
-    ? standingReview(change, changed).filter(({ subject }) => everySubject.includes(subject))
+    ? standingReview(change, changed, textsOf(journal, tree)).filter(({ subject }) => everySubject.includes(subject))
     : [];
   const subjects = everySubject.filter((subject) => !standing.some((item) => item.subject === subject));
   if (subjects.length === 0) {

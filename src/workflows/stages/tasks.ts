@@ -6,7 +6,9 @@ import { modeOf } from "../../domain/mode.ts";
 import type { Plan, Task } from "../../domain/plan.ts";
 import type { Run } from "../../domain/run.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import { pageFilePath } from "../../rules/blueprint/refs.ts";
 import { mentions } from "../../rules/change/rename.ts";
+import { isHtmlFile } from "../../rules/code/syntax.ts";
 import { ancestorsOf, taskOrder } from "../../rules/plan/task-graph.ts";
 import { dueAfter } from "../../rules/scenario/due.ts";
 import { suiteChanges } from "../../rules/scenario/suite-change.ts";
@@ -41,7 +43,12 @@ function directFiles(record: RunRecord, { role }: Task): { owns: string[]; opens
   const code = textsOf(record, builtCode(record, folder?.base ?? {}, required(blueprint, "blueprint")));
   const owns = Object.keys(code).filter((path) => roleFor(path) === role && !path.startsWith("migrations/"));
   const holdsLabel = (path: string): boolean => sorted.renames.some(({ from }) => mentions(code[path] ?? "", from));
-  return { owns, opens: owns.filter((path) => sorted.files.includes(path) || holdsLabel(path)) };
+  const named = owns.filter((path) => sorted.files.includes(path) || holdsLabel(path));
+  // A style or a script cannot be changed well without the markup that it is for.
+  const pages = blueprint?.pages.flatMap(({ id, file }) =>
+    file && (sorted.pages.includes(id) || sorted.pages.length === 0) ? [pageFilePath(file)] : [],
+  );
+  return { owns, opens: named.some(isHtmlFile) ? named : [...named, ...(pages ?? []).slice(0, 1)] };
 }
 
 function taskJob(record: RunRecord, plan: Plan, task: Task): Job {
