@@ -19,6 +19,8 @@ async function openDemos(model?: string) {
     "vision-docs/wall.md": "A wall.",
     "vision-docs/wall-v2.md": "A better wall.",
     "evals/recordings/wall.jsonl": recording,
+    "evals/recordings/wall-look.jsonl": recording.replace('"visionDigest":"d"', '"visionDigest":"f"'),
+    "evals/changes.json": JSON.stringify({ format: 1, changes: { "wall-look": { over: "wall", text: "Go green" } } }),
     "evals/recordings/wall-v2.jsonl": recording.replace('"visionDigest":"d"', '"visionDigest":"e"'),
   });
   if (model) {
@@ -48,6 +50,11 @@ test("a demo's untouched app is used again, until somebody edits it", async () =
   expect(await plan("wall-v2")).toEqual(["wall-2", "wall.md", "wall-v2.md"]);
 });
 
+test("a request is replayed over the app, which is built only if it is not there", async () => {
+  expect(await (await openDemos()).plan("wall-look")).toEqual(["wall", "wall.md", "wall-look.md"]);
+  expect(await (await openDemos("replay:/wall.jsonl")).plan("wall-look")).toEqual(["wall", "wall-look.md"]);
+});
+
 test("the user's own build of the same vision is left alone", async () => {
   expect(await (await openDemos("relay")).plan("wall")).toEqual(["wall-2", "wall.md"]);
 });
@@ -55,6 +62,6 @@ test("the user's own build of the same vision is left alone", async () => {
 test("an unknown demo names the ones that exist", async () => {
   await expect((await openDemos()).plan("../wall")).rejects.toMatchObject({
     code: "demo_not_found",
-    hint: expect.stringContaining("wall, wall-v2"),
+    hint: expect.stringContaining("wall, wall-look, wall-v2"),
   });
 });

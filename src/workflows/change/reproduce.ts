@@ -60,7 +60,11 @@ function giveUp(session: Session, why: string): undefined {
 }
 
 /** The suite with a scenario that fails on today's code. Where there can be none, the run is stopped. */
-export async function reproduce(session: Session, before: FrozenSuite): Promise<WrittenSuite | undefined> {
+export async function reproduce(
+  session: Session,
+  before: FrozenSuite,
+  open: readonly string[],
+): Promise<WrittenSuite | undefined> {
   const { journal } = session;
   const { spec } = currentApp(session);
   const change = required(changeOf(journal, spec), "sorting");
@@ -77,7 +81,7 @@ export async function reproduce(session: Session, before: FrozenSuite): Promise<
     decline: "Tell the owner that no scenario shows the fault: say what you tried, and what they could tell you.",
     parse: (draft) => readDraft(draft, z.object({}), { before, blueprint: spec.blueprint }),
     async gate(after) {
-      const findings = await suiteFindings(session, spec, { before, after, open: [] });
+      const findings = await suiteFindings(session, spec, { before, after, open });
       const added = after.scenarios.filter(({ id }) => !before.scenarios.some((old) => old.id === id));
       return findings.length > 0 ? findings : unreproduced(session, added);
     },

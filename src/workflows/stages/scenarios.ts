@@ -69,6 +69,12 @@ function freeze(
   });
 }
 
+/** The old scenarios that no longer pass the gates, or that their files do not yield. The tester may always mend these. */
+function needingCare(suite: FrozenSuite, { plan, blueprint }: AppSpec): string[] {
+  const findings = checkScenarios(suite.scenarios, plan, blueprint, { change: true });
+  return [...findings.flatMap(({ scenario }) => scenario ?? []), ...suite.adrift];
+}
+
 async function writeSuite(
   session: Session,
   previous: AppSpec | undefined,
@@ -76,10 +82,7 @@ async function writeSuite(
 ): Promise<Authored<Suite>> {
   const { journal } = session;
   const spec = required(specOf(journal), "blueprint");
-  const outdated = checkScenarios(before.scenarios, spec.plan, spec.blueprint, { change: true }).flatMap(
-    ({ scenario }) => scenario ?? [],
-  );
-  const open = previous ? [...new Set([...openToChange(previous, spec), ...outdated, ...before.adrift])] : [];
+  const open = previous ? [...new Set([...openToChange(previous, spec), ...needingCare(before, spec)])] : [];
   const kept = { before, after: before, open };
   const change = changeOf(journal, spec);
   const mayStand = previous && (spec.plan.tasks.length === 0 || (change && asksNoNewScenario(change)));
@@ -151,7 +154,7 @@ export async function scenarios(session: Session): Promise<void> {
     blueprint: (previous ?? required(specOf(journal), "blueprint")).blueprint,
   });
   if (journal.run.sorted?.path === "bug") {
-    const suite = await reproduce(session, before);
+    const suite = await reproduce(session, before, needingCare(before, required(specOf(journal), "blueprint")));
     return suite && freeze(session, suite, earlier);
   }
   let result = await writeSuite(session, previous, before);
