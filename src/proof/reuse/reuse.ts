@@ -94,16 +94,14 @@ export class Reuse {
   probes(starts: readonly Transcript[], routes: readonly string[]): ProbeMemory {
     const { blueprint, vision } = this.#subject.spec;
     const isStatic = (page: string): boolean => blueprint.pages.some(({ id, file }) => id === page && file);
-    // What such a page sends is among the starts already, as plain requests.
-    const withoutPages = ({ scenario, messages }: Transcript): unknown => [
-      {
-        ...scenario,
-        steps: scenario.steps.map((step) =>
-          isStep(step, "browser") && step.pages.every(isStatic) ? step.pages : step,
-        ),
-      },
-      [...(messages ?? [])],
-    ];
+    const withoutPages = ({ scenario, messages }: Transcript): unknown => {
+      // What such a page sends is among the starts already, flattened into plain requests.
+      const steps = scenario.steps.map((step) =>
+        JSON.stringify(isStep(step, "browser") && step.pages.every(isStatic) ? step.pages : step),
+      );
+      // A page sends some of those side by side, so their order is chance.
+      return [{ ...scenario, steps: messages ? steps.sort() : steps }, [...(messages?.values() ?? [])]];
+    };
     const bounds = boundsIn(
       [vision.text, blueprint.conventions, ...blueprint.pages.map(({ does }) => does)].join("\n"),
     );
@@ -113,7 +111,7 @@ export class Reuse {
       ofWorker,
       blueprint.pages,
       blueprint.conventions,
-      starts.map(({ scenario }) => scenario),
+      starts.flatMap(({ scenario, messages }) => (messages ? [] : [scenario])),
     );
 
     return async <Outcome>(

@@ -7,9 +7,11 @@ const MOST_SHOWN = 6;
 
 /** The pictures that came with the request, such as a mock-up or a logo. */
 export async function ownersPictures({ journal, prover }: Session): Promise<Picture[]> {
-  const files = Object.entries(journal.run.vision?.files ?? {}).flatMap(([path, blob]) => {
+  const { asked, sorted, vision } = journal.run;
+  const files = Object.entries({ ...asked?.attached, ...vision?.files }).flatMap(([path, blob]) => {
     const type = mime.getType(path) ?? "";
-    const name = `the owner's ${path.slice("public".length)}`;
+    const isPrivate = sorted && !vision?.files?.[path];
+    const name = `the owner's ${path.slice("public".length)}${isPrivate ? ", which the app does not serve" : ""}`;
     const text = "A picture that the owner gave. Nothing describes it.";
     return type.startsWith("image/") ? [{ name, text, type, bytes: journal.bytes(blob) }] : [];
   });

@@ -10,6 +10,7 @@ import type { WrittenSuite } from "../../domain/suite.ts";
 import { isTransient } from "../../proof/scenario/failure.ts";
 import { draftOf, type FrozenSuite, readDraft } from "../../proof/suite/drafts.ts";
 import { currentApp } from "../app-state/branch.ts";
+import { ownersPictures } from "../app-state/owners-pictures.ts";
 import { required } from "../app-state/spec-of.ts";
 import { layOut } from "../app-state/trees.ts";
 import { author } from "../engine/author.ts";
@@ -73,6 +74,7 @@ export async function reproduce(
     role: "tester",
     instructions: instructions.tester(),
     prompt: bugPrompt(change, before),
+    pictures: await ownersPictures(session),
     submission: SUBMISSIONS.scenarios,
     draft: draftOf(before),
     draftInPrompt: true,

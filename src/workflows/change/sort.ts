@@ -13,6 +13,7 @@ import { checkSorting, longerWay } from "../../rules/change/sorting.ts";
 import { applyEdits } from "../../rules/change/vision-edit.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { requestedVision } from "../app-state/next-vision.ts";
+import { ownersPictures } from "../app-state/owners-pictures.ts";
 import { previousSpec, required, visionOf } from "../app-state/spec-of.ts";
 import { pick } from "../app-state/trees.ts";
 import { stopForParked } from "../engine/attempts.ts";
@@ -69,6 +70,7 @@ export async function sort(session: Session): Promise<void> {
     role: "planner",
     instructions: instructions.sorter(),
     prompt: sorterPrompt({ previous, vision, files, request: run.asked, attached }),
+    pictures: await ownersPictures(session),
     submission: SUBMISSIONS.sorting,
     draft: {},
     after: run.refilledAt,
