@@ -101,6 +101,7 @@ test.each([
   ["says so", showing(["Notes", "Could not load your notes."]), undefined],
   ["announces it", showing(["Notes", "Hmm."], { alerts: ["Hmm."] }), undefined],
   ["says so in another language", showing(["Notes", "Échec du chargement"], { lang: "fr" }), undefined],
+  ["tries again by itself", showing(["Notes", "reconnecting"], { controls: 0 }), undefined],
   ["did not need the data", showing(["Notes", "Buy milk", "10:02"]), undefined],
   ["claims to be empty", showing(["Notes", "No notes yet."]), "as if nothing had gone wrong"],
   ["goes blank", showing(["Notes"]), "no message"],

@@ -5,7 +5,7 @@ export type Showing = { main: string[]; all: string[]; alerts: string[]; control
 
 const WAITING = /^\W*(loading|please wait|fetching|one moment)\b/i;
 const MORE_TROUBLE = /connect|offline|reach|problem|unable|can.?n?o?t|did ?n.t|sorry|trouble/i;
-const RETRY = /again|retry|reload|refresh/i;
+const RETRY = /again|retry|reconnect|reload|refresh/i;
 
 /** A clock or a count that ticks is no change. */
 const shape = (line: string): string => line.replace(/\d+/g, "0");
