@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
+import { createWriteStream } from "node:fs";
 import type { DatabaseSync } from "node:sqlite";
+import { pipeline } from "node:stream/promises";
 import {
   createTables,
   hasTable,
@@ -107,4 +109,11 @@ export function* restoreStatements(db: DatabaseSync, drops: readonly string[]): 
   }
   for (const { type, sql } of schema) if (type === "view" || type === "trigger") yield sql;
   yield* rebuildStatements(schema);
+}
+
+export function writeRestoreScript(db: DatabaseSync, drops: readonly string[], file: string): Promise<void> {
+  function* lines(): Generator<string> {
+    for (const statement of restoreStatements(db, drops)) yield `${statement};\n`;
+  }
+  return pipeline(lines, createWriteStream(file, { mode: 0o600 }));
 }

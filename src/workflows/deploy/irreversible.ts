@@ -1,10 +1,9 @@
-import { createWriteStream, mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { resourceTypeOf } from "../../bindings/table.ts";
 import { takeBackup, verifyBackup } from "../../cloudflare/backup/backup.ts";
 import { liveSchema } from "../../cloudflare/backup/d1-save.ts";
-import { dropStatements, restoreStatements } from "../../cloudflare/backup/d1-script.ts";
+import { dropStatements, writeRestoreScript } from "../../cloudflare/backup/d1-script.ts";
 import { withUpgradedCopy } from "../../cloudflare/backup/d1-upgrade.ts";
 import { restoreNamespace } from "../../cloudflare/backup/kv.ts";
 import { damaged, readBackup } from "../../cloudflare/backup/manifest.ts";
@@ -38,14 +37,7 @@ async function restoreDatabase(active: ActiveRound, step: string, { account, sto
   const migrations = { wanted: await appliedMigrations(account, store.id), files: active.shipment.files };
   mkdirSync(dir, { recursive: true });
   try {
-    await withUpgradedCopy(file, migrations, ({ db }) =>
-      pipeline(
-        function* () {
-          for (const statement of restoreStatements(db, drops)) yield `${statement};\n`;
-        },
-        createWriteStream(script, { mode: 0o600 }),
-      ),
-    );
+    await withUpgradedCopy(file, migrations, ({ db }) => writeRestoreScript(db, drops, script));
     const config = { d1_databases: [{ binding: "DB", database_name: store.name, database_id: store.id }] };
     await write(active, {
       step,
