@@ -5,6 +5,8 @@ import type { Finding } from "./finding.ts";
 export type Exchange = {
   step: number;
   route: string;
+  /** Among the requests of its step, of which only some are kept. Absent from the proofs in older logs. */
+  place?: { nth: number; of: number };
   request: { method: string; path: string; headers: Record<string, string>; body: string };
   response: { status: number; headers: Record<string, string>; body: string };
 };
@@ -28,6 +30,8 @@ export type ScenarioResult = {
   status: "passed" | "failed" | "skipped";
   failure?: ScenarioFailure;
   exchanges: Exchange[];
+  /** What its pages sent. */
+  pageExchanges?: Exchange[];
   screenshots: Screenshot[];
 };
 

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { appOperations } from "./apps/operations.ts";
+import { ownerOperations } from "./apps/owning.ts";
 import { changeOperations } from "./changes/operations.ts";
 import { callOperation, type Operation, type OperationContext } from "./define.ts";
 import { demoOperations } from "./demo/operations.ts";
@@ -26,6 +27,7 @@ export const operations = {
   ...cleanOperations,
   ...relayOperations,
   ...appOperations,
+  ...ownerOperations,
   ...libraryOperations,
   ...sandboxOperations,
   ...sandboxStateOperations,

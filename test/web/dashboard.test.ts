@@ -33,7 +33,8 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
 
   const project = openProject();
   const page = await openPage((await serve(project.settings)).link());
-  await see(page, "Nothing has been built yet");
+  await see(page, "No model is set yet");
+  await button(page, "Watch the demo").waitFor();
   await audit(page, "welcome");
   await press(link(page, "Start a build"));
   await type(page.getByLabel("Vision", { exact: true }), WALL_VISION);
@@ -70,7 +71,8 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
   ).toBeGreaterThan(300);
   await press(page.getByRole("button", { name: /, phone$/ }).first());
   await page.locator(":popover-open img").waitFor();
-  await page.keyboard.press("Escape");
+  await press(button(page, "Close"));
+  await page.locator(":popover-open").waitFor({ state: "detached" });
   await audit(page, "screenshot");
   await press(link(page, /^Recorded in event/));
   await see(page, '"type": "release.checked"');
@@ -91,12 +93,15 @@ test("a pasted vision is replayed live, and a sentence leads to its evidence, al
   await see(page, "Cacheable is the share");
   await audit(page, "checks");
 
-  await press(button(page, "Preview the app"));
+  await press(link(page, "Preview the app"));
+  await page.frameLocator("iframe").getByText("The wall").waitFor();
+  const framed = page.frame("preview") ?? expect.unreachable();
+  expect(new URL(framed.url()).origin).not.toBe(new URL(page.url()).origin);
+  expect(await framed.evaluate("[document.referrer, document.cookie]")).toEqual(["", ""]);
   const opening = page.context().waitForEvent("page");
-  await press(link(page, /^Open /));
+  await press(link(page, "Open in a tab"));
   const app = await opening;
   await see(app, "The wall");
-  expect(new URL(app.url()).origin).not.toBe(new URL(page.url()).origin);
   expect(await app.evaluate("[opener, document.referrer, document.cookie]")).toEqual([null, "", ""]);
   await app.close();
 
@@ -161,7 +166,7 @@ test("a stuck run says why, and a hint resumes it", async () => {
   const shop = await openWorkshop(scriptedTeam({ "store/1/1": { text: "Done." }, store: { text: "Done." } }));
   const stuck = await shop.build();
   expect(stuck.run.status).toBe("stuck");
-  const page = await openPage((await serve(shop.settings)).link());
+  const page = await openPage((await serve(shop.settings)).link("/runs"));
   await see(page, "Stuck");
   await audit(page, "runs");
   await press(link(page, /^wall/));
@@ -181,7 +186,7 @@ test("a stuck run says why, and a hint resumes it", async () => {
   expect(eventsOf(readRun(shop.settings), "run.resumed")).toMatchObject([{ hint: "Write the files first." }]);
 });
 
-test("a refused form keeps what was typed, and a run is cancelled from its page", async () => {
+test("what was typed outlasts a refusal, a reload and Back, and a run is cancelled from its page", async () => {
   const { settings } = openProject();
   const page = await openPage((await serve(settings)).link("/new"));
   await page.getByLabel("Vision", { exact: true }).fill(WALL_VISION);
@@ -189,6 +194,10 @@ test("a refused form keeps what was typed, and a run is cancelled from its page"
   await page.getByLabel("Model").fill("replay:missing.jsonl");
   await button(page, "Start the build").click();
   await page.getByRole("alert").getByText("missing.jsonl").waitFor();
+  await page.reload();
+  await link(page, "Runs").click();
+  await see(page, "Each build, change and deploy will be here.");
+  await page.goBack();
   expect(await page.getByLabel("Vision", { exact: true }).inputValue()).toBe(WALL_VISION);
 
   await page.getByLabel("Model").fill("relay");
@@ -197,6 +206,8 @@ test("a refused form keeps what was typed, and a run is cancelled from its page"
   page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Cancel the run").click();
   await see(page, "The run was cancelled");
+  await link(page, "New app").click();
+  expect(await page.getByLabel("Vision", { exact: true }).inputValue()).toBe("");
 });
 
 test("markup from visions, models and apps stays text, here and in the shared report", async () => {

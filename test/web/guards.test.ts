@@ -82,6 +82,9 @@ test.each([
   ["run_start_pasted", JSON.stringify({ text: "x".repeat(3_000_000) }), "too_large"],
   ["run_start_pasted", JSON.stringify({ text: "A wall.", name: "../out" }), "invalid_input"],
   ["run_start_pasted", JSON.stringify({ text: " ", name: "wall" }), "invalid_input"],
+  ["run_start_pasted", JSON.stringify({ text: "A wall.", name: "wal", change: true, model: "relay" }), "app_not_found"],
+  ["app_revise", JSON.stringify({ app: "wal", text: "A wall.", digest: "" }), "app_not_found"],
+  ["file_keep", JSON.stringify({ name: "..", base64: "AAAA" }), "unsafe_path"],
   ["prompt_reply", JSON.stringify({ id: "gone", value: true }), "prompt_closed"],
 ])("bad input %#, to %s, gets a code and starts nothing", async (name, body, code) => {
   const { settings, post } = await openServer();
@@ -95,6 +98,21 @@ test("a pasted vision does not change an app unless it says so", async () => {
   await publishWall(join(settings.out, "wall"));
   const { text } = await post("run_start_pasted", JSON.stringify({ text: "A shop.", name: "wall", model: "relay" }));
   expect(JSON.parse(text).error.code).toBe("app_exists");
+});
+
+test("an edit of a vision that has changed meanwhile is refused", async () => {
+  const { settings, post } = await openServer();
+  await publishWall(join(settings.out, "wall"));
+  const { text } = await post("app_revise", JSON.stringify({ app: "wall", text: "A shop.", digest: "older" }));
+  expect(JSON.parse(text).error.code).toBe("vision_moved_on");
+});
+
+test("a page is given no advice about flags", async () => {
+  const { post } = await openServer();
+  const { error } = JSON.parse(
+    (await post("run_start_pasted", JSON.stringify({ text: "A shop.", name: "shop" }))).text,
+  );
+  expect(error).toMatchObject({ code: "model_not_set", hint: expect.not.stringContaining("--") });
 });
 
 test("an app that is previewed again keeps its address", async () => {

@@ -8,8 +8,8 @@ import { createBrowserPool } from "../../src/proof/browser/pool.ts";
 import { requestCancel } from "../../src/store/runs/cancel.ts";
 import { driverPid, followRun, listRunIds, readRun } from "../../src/store/runs/runs.ts";
 import { startDashboard } from "../../src/surfaces/web/server.ts";
-import { PATIENTLY } from "../support/cli.ts";
 
+import { PATIENTLY } from "../support/cli.ts";
 import { endOf } from "../support/scripted-team.ts";
 
 const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
@@ -43,7 +43,7 @@ export function useBrowser() {
     const context = await pool.newContext({ viewport: SIZES.desktop, reducedMotion: "reduce" });
     const page = await context.newPage();
     const errors: string[] = [];
-    page.setDefaultTimeout(PATIENTLY.timeout);
+    page.setDefaultTimeout(Number(process.env.DASH_WAIT ?? PATIENTLY.timeout));
     page.on("pageerror", ({ message }) => errors.push(message));
     page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && errors.push(line.text()));
     onTestFinished(async () => {

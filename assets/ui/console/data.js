@@ -3,29 +3,8 @@ import { number, plural } from "../lib/format.js";
 import { button, field } from "../lib/forms.js";
 import { h } from "../lib/h.js";
 import { href } from "../lib/route.js";
+import { sheet } from "../views/lists.js";
 import { card, empty } from "../views/parts.js";
-
-const cell = (text) => h("td", text === null ? h("i.quiet", "null") : h("div.prose", text));
-
-const sheet = ({ name, columns, rows }) =>
-  h(
-    "div.sheet",
-    { tabindex: 0, role: "group", "aria-label": `Rows of ${name}` },
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          columns.map((column) => h("th", { scope: "col" }, column)),
-        ),
-      ),
-      h(
-        "tbody",
-        rows.map((row) => h("tr", row.map(cell))),
-      ),
-    ),
-  );
 
 function store(chosen, { search = "" }) {
   const { name, found, page, pages } = chosen;

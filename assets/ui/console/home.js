@@ -2,6 +2,7 @@ import { call } from "../lib/api.js";
 import { moment, words } from "../lib/format.js";
 import { button, form } from "../lib/forms.js";
 import { h } from "../lib/h.js";
+import { aside, entries, entry } from "../views/lists.js";
 import { card, outsideLink, scrolling, tag } from "../views/parts.js";
 
 const MINUTE_MS = 60_000;
@@ -12,10 +13,6 @@ const JUMPS = [
   ["1 week", 7 * 1440],
   ["30 days", 30 * 1440],
 ];
-
-const entries = (items) => h("ul.entries", items);
-const entry = (about, control) => h("li", h("div.stack.flush.grow", about), control);
-const aside = (text) => text && h("p.quiet.small.prose", text);
 
 const person = ({ name, schemes, headers, expired, url }) =>
   entry(

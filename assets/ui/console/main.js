@@ -2,6 +2,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/h.js";
 import { href } from "../lib/route.js";
 import { showPages } from "../lib/shell.js";
+import { tabBar } from "../views/lists.js";
 import { fault, outsideLink } from "../views/parts.js";
 import { dataTab } from "./data.js";
 import { homeTab } from "./home.js";
@@ -29,9 +30,7 @@ const consolePage = {
   title: ({ state }) => `${state.app}: preview console`,
   view({ state, content }, route) {
     const current = tabOf(route);
-    const tabs = [...TABS].map(([name, tab]) =>
-      h("a", { key: name, href: href([name]), "aria-current": tab === current && "page" }, tab.label(state)),
-    );
+    const tabs = [...TABS].map(([name, tab]) => [href([name]), tab.label(state), tab === current]);
     return h(
       "div.stack.loose",
       h(
@@ -41,7 +40,7 @@ const consolePage = {
       ),
       state.staleBecause &&
         h("div.callout.bad", { role: "alert" }, fault({ message: STALE, hint: state.staleBecause })),
-      h("nav.tabs", { "aria-label": "Console" }, tabs),
+      tabBar("Console", tabs),
       h("div.stack.loose", { key: route.path[0] ?? "" }, current.view(state, content, route.query)),
     );
   },

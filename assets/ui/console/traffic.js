@@ -1,5 +1,6 @@
 import { clock, readable } from "../lib/format.js";
 import { h } from "../lib/h.js";
+import { linked } from "../views/lists.js";
 import { badge, disclosure, empty, facts, outsideLink, scrolling } from "../views/parts.js";
 
 const ANSWERS = {
@@ -11,14 +12,7 @@ const ANSWERS = {
 
 const time = ({ at }) => h("time.quiet.small", { datetime: at }, clock(at));
 
-/** Only the addresses that the server found become links, and those are all http or https. */
-function linked(text, links) {
-  if (links.length === 0) return text;
-  const longestFirst = links.toSorted((a, b) => b.length - a.length);
-  const pattern = longestFirst.map((link) => link.replace(/[^\w]/g, (sign) => (sign > "~" ? sign : `\\${sign}`)));
-  const parts = text.split(new RegExp(`(${pattern.join("|")})`));
-  return parts.map((part, index) => (index % 2 ? outsideLink("a", part, part) : part));
-}
+const inNewTab = (url) => outsideLink("a", url, url);
 
 function sentCall(call) {
   const { seq, request, headers, body, mail, links, answeredBy, status, answer } = call;
@@ -33,8 +27,8 @@ function sentCall(call) {
     { key: seq },
     h("div.row", h("h2.grow.prose", mail ? mail.subject || "No subject" : request), badge(state, label), time(call)),
     mail
-      ? [facts(envelope), h("p.prose.letter", linked(mail.text, links))]
-      : body && h("pre.scrolling", { tabindex: 0 }, linked(readable(body), links)),
+      ? [facts(envelope), h("p.prose.letter", linked(mail.text, links, inNewTab))]
+      : body && h("pre.scrolling", { tabindex: 0 }, linked(readable(body), links, inNewTab)),
     disclosure(
       "The call and its answer",
       {},

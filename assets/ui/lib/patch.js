@@ -37,7 +37,10 @@ function update(element, node) {
   patch(element, node.children);
 }
 
-/** Changes only what differs from the last drawing, so that focus, typing, scrolling and open sections survive. */
+/**
+ * Changes only what differs from the last drawing, so that focus, typing, scrolling and open sections survive.
+ * A node's `oncreate` is given its element once, when that has its children.
+ */
 export function patch(parent, nodes) {
   const spare = [...parent.childNodes];
   const elements = nodes.map((node) => {
@@ -47,7 +50,9 @@ export function patch(parent, nodes) {
   for (const element of spare) element.remove();
   let next = parent.firstChild;
   for (const [index, element] of elements.entries()) {
+    const isNew = !drawnFrom.has(element);
     update(element, nodes[index]);
+    if (isNew) element.oncreate?.(element);
     if (element === next) next = next.nextSibling;
     else parent.insertBefore(element, next);
   }

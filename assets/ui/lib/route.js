@@ -1,7 +1,10 @@
+/** An address that was mangled by hand names nothing, which its page then says. */
+const decoded = (part) => new URLSearchParams(`part=${part.replace(/[+&]/g, encodeURIComponent)}`).get("part");
+
 /** `#/runs/ID/log?type=turn` gives `{ path: ["runs", "ID", "log"], query: { type: "turn" } }`. */
 export function currentRoute() {
   const [path, search = ""] = location.hash.slice(1).split(/\?(.*)/s);
-  return { path: path.split("/").filter(Boolean), query: Object.fromEntries(new URLSearchParams(search)) };
+  return { path: path.split("/").filter(Boolean).map(decoded), query: Object.fromEntries(new URLSearchParams(search)) };
 }
 
 export function href(path, query = {}) {

@@ -1,4 +1,5 @@
 import { fault } from "../views/parts.js";
+import { forgetFetched } from "./fetched.js";
 import { forgetForms } from "./forms.js";
 import { h } from "./h.js";
 import { patch } from "./patch.js";
@@ -49,7 +50,7 @@ function arrive(samePage) {
   focusOn(target ?? root.querySelector("h1"));
 }
 
-async function load() {
+async function load(event) {
   clearTimeout(timer);
   const turn = ++latestLoad;
   const { hash } = location;
@@ -57,10 +58,12 @@ async function load() {
   const moved = shown?.hash !== hash;
   let page = pageFor(route);
   const { everyMs = 2000 } = page;
+  // A form that was sent may have changed anything.
+  const earlier = !moved && shown.page === page && event?.type !== "reload" ? shown.data : undefined;
   let data;
   let offline;
   try {
-    data = await page.load(route, !moved && shown.page === page ? shown.data : undefined);
+    data = await page.load(route, earlier);
   } catch (error) {
     if (error.code === "offline" && shown) offline = error;
     else [page, data] = [errorPage, error];
@@ -69,7 +72,10 @@ async function load() {
   patch(connection, offline ? [`${offline.message} ${offline.hint}`] : []);
   if (!offline) {
     const samePage = shown?.page === page;
-    if (moved) forgetForms();
+    if (moved) {
+      forgetForms();
+      forgetFetched();
+    }
     shown = { page, data, route, hash };
     draw();
     if (moved) arrive(samePage);

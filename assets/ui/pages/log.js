@@ -1,5 +1,6 @@
 import { call, redraw } from "../lib/api.js";
-import { clock, plural, readable } from "../lib/format.js";
+import { fetched, whenFetched } from "../lib/fetched.js";
+import { clock, plural } from "../lib/format.js";
 import { button, field } from "../lib/forms.js";
 import { h } from "../lib/h.js";
 import { badge, disclosure, empty, findingList, scrolling } from "../views/parts.js";
@@ -7,8 +8,8 @@ import { badge, disclosure, empty, findingList, scrolling } from "../views/parts
 const PAGE_SIZE = 50;
 const SUGGESTED_TYPES = "action.refused attempt check command deploy file gate judge release run stage task tool turn";
 
-const BLOB_FIELDS = ["turn", "answer", "result", "blob", "diff", "draft", "proof"];
-const blobs = new Map();
+/** The texts whose sections have been opened. The others are not fetched. */
+const opened = new Set();
 
 /** The last check of each run's chain. It reads the whole log, so no page waits for it. */
 const chains = new Map();
@@ -52,7 +53,12 @@ function filters({ run, query, links }) {
   return h(
     "form.filters",
     { role: "search", onsubmit },
-    field("Search", { name: "search", type: "search", value: query.search, placeholder: "Any text in an event" }),
+    field("Search", {
+      name: "search",
+      type: "search",
+      value: query.search,
+      placeholder: "Any text in an event, a prompt or an answer",
+    }),
     field("Type", { name: "type", list: "types", value: query.type, placeholder: "All" }),
     field("Task", { name: "task", list: "tasks", value: query.task, placeholder: "All" }),
     button("Filter"),
@@ -70,20 +76,22 @@ const isTrouble = (event) =>
   event.findings?.length > 0 ||
   event.state === "failed";
 
-/** The text of a blob, such as a turn's prompt, fetched when its section is first opened. */
-function blobView(runId, name, blob) {
-  async function ontoggle() {
-    if (blobs.has(blob)) return;
-    const { text, message, nextOffset } = await call("run_blob", { runId, blob, length: 100_000 }).catch(
-      (error) => error,
-    );
-    blobs.set(blob, nextOffset ? `${text}…` : (message ?? readable(text)));
+const passage = ({ title, text }) => h("div.stack.flush", title && h("p.label", title), scrolling(text));
+
+function textView(runId, { name, blob }) {
+  function ontoggle() {
+    opened.add(blob);
     redraw();
   }
-  return disclosure(`Its ${name}`, { class: "small", ontoggle }, scrolling(blobs.get(blob) ?? "Loading…"));
+  const content = opened.has(blob) && fetched("event_text", { runId, name, blob });
+  const shown = content && whenFetched(content, ({ passages }) => passages.map(passage));
+  return disclosure(`Its ${name}`, { key: blob, class: "small", ontoggle }, shown);
 }
 
-function eventRow({ event, summary }, runId, chosen) {
+const hitView = ({ name, before, words, after }) =>
+  h("span.hit.quiet.small", `In its ${name}: …${before}`, h("mark", words), `${after}…`);
+
+function eventRow({ event, summary, texts, hit }, runId, chosen) {
   const open = String(event.seq) === chosen;
   return h(
     "details.event",
@@ -95,13 +103,12 @@ function eventRow({ event, summary }, runId, chosen) {
       h("time.id", { datetime: event.at }, clock(event.at)),
       h("code.type", event.type),
       h("span.clip", summary),
+      hit && hitView(hit),
     ),
     h(
       "div.stack.tight",
       scrolling(JSON.stringify(event, null, 2)),
-      BLOB_FIELDS.filter((name) => /^[0-9a-f]{64}$/.test(event[name])).map((name) =>
-        blobView(runId, name, event[name]),
-      ),
+      texts.map((text) => textView(runId, text)),
     ),
   );
 }

@@ -1,46 +1,40 @@
 import { call } from "../lib/api.js";
-import { field, form, numberOrNothing, primary, tick } from "../lib/forms.js";
+import { field, form, primary, tick } from "../lib/forms.js";
 import { h } from "../lib/h.js";
 import { href } from "../lib/route.js";
 import { disclosure } from "../views/parts.js";
+import { costField, modelField, noBrowserTick, runOptions, tokenField } from "./fields.js";
 
 const EXAMPLE = `A booking sheet for our meeting room.
 Anyone can see today's bookings.
 A booking has a name, a start and an end.
 Two bookings never overlap.`;
 
-async function start({ text, name, model, maxCostUsd, maxTokens, planOnly, change, noBrowser }) {
-  const run = await call("run_start_pasted", {
-    text,
-    name,
-    model: model.trim() || undefined,
-    maxCostUsd: numberOrNothing(maxCostUsd),
-    maxTokens: numberOrNothing(maxTokens),
-    planOnly: Boolean(planOnly),
-    change: Boolean(change),
-    browser: !noBrowser,
-  });
+async function start({ text, name, planOnly, ...values }) {
+  const run = await call("run_start_pasted", { text, name, planOnly: Boolean(planOnly), ...runOptions(values) });
   location.hash = href(["runs", run.id]);
 }
 
-export const costField = (attributes) =>
-  field("Cost cap in dollars", { name: "maxCostUsd", type: "number", min: 0.01, step: "any", ...attributes });
-
-export const tokenField = (attributes) =>
-  field("Token cap", { name: "maxTokens", type: "number", min: 1, ...attributes });
-
-export const noBrowserTick = () => tick("Waive the checks that need a browser", { name: "noBrowser" });
+const nameField = () =>
+  field("App name", {
+    name: "name",
+    required: true,
+    maxlength: 40,
+    pattern: "[a-z]([a-z0-9\\-]*[a-z0-9])?",
+    autocapitalize: "none",
+    help: "Lower-case letters, digits and dashes.",
+  });
 
 export const newRunPage = {
-  load: (_route, earlier) => earlier ?? call("default_models"),
-  title: () => "New build",
-  view: ({ models }) =>
+  load: () => ({}),
+  title: () => "New app",
+  view: () =>
     h(
       "div.narrow.stack.loose",
       { key: "new" },
       h(
         "div.stack.tight",
-        h("h1", "New build"),
+        h("h1", "New app"),
         h("p.quiet", "Say what the app should do. Each sentence is traced to its proof."),
       ),
       h(
@@ -49,33 +43,9 @@ export const newRunPage = {
           "start",
           start,
           field("Vision", { name: "text", rows: 11, required: true, class: "writing", placeholder: EXAMPLE }),
-          h(
-            "div.pair",
-            field("App name", {
-              name: "name",
-              required: true,
-              maxlength: 40,
-              pattern: "[a-z]([a-z0-9\\-]*[a-z0-9])?",
-              autocapitalize: "none",
-              help: "Lower-case letters, digits and dashes.",
-            }),
-            field("Model", {
-              name: "model",
-              required: models.length === 0,
-              autocapitalize: "none",
-              placeholder: models.join(", "),
-              help:
-                models.length > 0 ? "Leave it empty for your usual model." : "provider/model, relay or replay:FILE.",
-            }),
-          ),
+          h("div.pair", nameField(), modelField()),
           tick("Stop at the plan, so that I can read it first", { name: "planOnly" }),
-          disclosure(
-            "More options",
-            {},
-            h("div.pair", costField(), tokenField()),
-            tick("This vision changes the app of that name", { name: "change" }),
-            noBrowserTick(),
-          ),
+          disclosure("More options", {}, h("div.pair", costField(), tokenField()), noBrowserTick()),
           h("div", primary("Start the build")),
         ),
       ),

@@ -4,7 +4,7 @@ import { h } from "../lib/h.js";
 import { taskGraph } from "../views/graph.js";
 import { card, empty } from "../views/parts.js";
 import { stages, tiles } from "../views/summary.js";
-import { attention } from "./attention.js";
+import { attention, loadPlanned } from "./attention.js";
 
 /** The log has these too. Here they would crowd out the news. */
 const ROUTINE = new Set(["command.ran", "turn.asked", "turn.answered", "tool.called", "folder.read", "app.publishing"]);
@@ -31,9 +31,12 @@ function activity(events, links) {
 export const overviewTab = {
   label: "Overview",
   offered: () => true,
-  load: ({ run }) => call("run_events", { runId: run.id, order: "newest", limit: 100 }),
-  view: ({ items }, { run, links }) => [
-    attention(run, links),
+  load: async ({ run }) => ({
+    ...(await call("run_events", { runId: run.id, order: "newest", limit: 100 })),
+    planned: await loadPlanned(run),
+  }),
+  view: ({ items, planned }, { run, links }) => [
+    attention(run, links, planned),
     run.kind === "build" && [h("div.card", { key: "stages" }, stages(run)), tiles(run)],
     h(
       "div.abreast",

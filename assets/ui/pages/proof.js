@@ -2,6 +2,7 @@
 import { call } from "../lib/api.js";
 import { plural } from "../lib/format.js";
 import { h } from "../lib/h.js";
+import { differences } from "../views/changes.js";
 import { assumptionsCard, checkCards } from "../views/checks.js";
 import { diffSize } from "../views/diff.js";
 import { requirementView, scenarioView } from "../views/evidence.js";
@@ -67,7 +68,9 @@ export const visionTab = {
         legend(report),
         visionText(report, links, { chosenId: sentence?.id, leftId: query.from }),
       ),
-      detail: sentence ? sentenceDetail(sentence, data, links) : [about, assumptionsCard(report)],
+      detail: sentence
+        ? sentenceDetail(sentence, data, links)
+        : [report.change && card("What this change does", differences(report)), about, assumptionsCard(report)],
       chosen: sentence?.id,
       back: { href: links.page("vision", { from: sentence?.id }), label: "All sentences" },
     });

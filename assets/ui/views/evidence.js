@@ -18,13 +18,26 @@ const message = (title, firstLine, { headers, body }) =>
     ),
   );
 
-const exchange = ({ step, request, response }) =>
+const exchange = ({ step, place, byPage, request, response }) =>
   disclosure(
-    [h("span.id", step), h("code.grow", h("b", request.method), ` ${request.path}`), h("code.tag", response.status)],
+    [
+      h("span.id", step),
+      h("code.grow", h("b", request.method), ` ${request.path}`),
+      byPage && h("span.id", "by the page"),
+      place?.of > 1 && h("span.id", `${place.nth} of ${place.of}`),
+      h("code.tag", response.status),
+    ],
     { class: "exchange" },
     message("Request", `${request.method} ${request.path}`, request),
     message("Response", `Status ${response.status}`, response),
   );
+
+const leftOut = (exchanges) =>
+  [...Map.groupBy(exchanges, ({ step }) => step)].map(([step, kept]) => {
+    const count = (kept[0].place?.of ?? 0) - kept.length;
+    const text = `Step ${step} sent ${plural(count, "more request")}. The first and last with each answer are shown.`;
+    return count > 0 && h("p.quiet.small", text);
+  });
 
 const FIRST_EXCHANGES = 6;
 
@@ -35,16 +48,18 @@ function exchangeList(exchanges) {
     exchanges.slice(0, FIRST_EXCHANGES).map(exchange),
     rest.length > 0 &&
       disclosure(plural(rest.length, "more request"), { class: "small" }, h("div", rest.map(exchange))),
+    leftOut(exchanges),
   );
 }
 
 /** A popover enlarges it with no script, so that this works in the shared report too. */
-function screenshot({ name, viewport, image }, id) {
+export function screenshot({ name, viewport, image }, id, caption = `${words(name)}, ${viewport}`) {
+  const close = h("button.close", { type: "button", popovertarget: id, popovertargetaction: "hide" }, "Close");
   return h(
     "figure.shot",
     { class: viewport },
-    h("div.picture", { id, popover: "auto" }, h("img", { src: image, alt: `${name}, at ${viewport} width` })),
-    h("figcaption", h("button.plain", { type: "button", popovertarget: id }, `${words(name)}, ${viewport}`)),
+    h("div.picture", { id, popover: "auto" }, close, h("img", { src: image, alt: `${name}, at ${viewport} width` })),
+    h("figcaption", h("button.plain", { type: "button", popovertarget: id }, caption)),
   );
 }
 

@@ -1,9 +1,10 @@
 import { number, words } from "../lib/format.js";
 import { h } from "../lib/h.js";
+import { href } from "../lib/route.js";
 
 const STATES_BY_TONE = {
   good: ["ready", "deployed", "done", "proven", "passed", "holds", "accepted", "mended"],
-  bad: ["stuck", "rejected", "failed", "fails"],
+  bad: ["damaged", "stuck", "rejected", "failed", "fails"],
   warn: [
     "needs_answer",
     "needs_approval",
@@ -14,9 +15,11 @@ const STATES_BY_TONE = {
     "skipped",
     "missing",
     "known",
+    "expired",
+    "edited",
   ],
   busy: ["running"],
-  info: ["reviewed", "manual", "planned", "blocker"],
+  info: ["reviewed", "manual", "planned", "blocker", "assumed", "added", "changed"],
 };
 
 export const toneOf = (state) =>
@@ -26,6 +29,7 @@ const LABELS = new Map([
   ["needs_answer", "Needs your answer"],
   ["needs_approval", "Needs your approval"],
   ["manual", "Check by hand"],
+  ["edited", "Edited by hand"],
   ["awaited", "Not proven yet"],
 ]);
 
@@ -80,6 +84,16 @@ export const scrolling = (text) => h("pre.scrolling", { tabindex: 0 }, text);
 
 export const disclosure = (summary, attributes, ...children) =>
   h("details", attributes, h("summary", summary), h("div.stack", children));
+
+/** The way to a list's first page and to its next. */
+export const pager = (path, cursor, nextCursor, [first, next]) =>
+  (cursor || nextCursor) &&
+  h(
+    "nav.row",
+    { "aria-label": "Pages" },
+    cursor && h("a.button", { href: href(path) }, first),
+    nextCursor && h("a.button", { href: href(path, { cursor: nextCursor }) }, next),
+  );
 
 const MOST_ROWS = 200;
 

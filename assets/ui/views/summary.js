@@ -4,10 +4,20 @@ import { badge, bar, icon, tag } from "./parts.js";
 
 const STAGES = ["intake", "plan", "architecture", "scaffold", "scenarios", "build", "release"];
 
-function answersFrom({ sources, models, kind }) {
+/** The run's status as a person would put it: nothing logs that a request has run out until somebody acts on it. */
+export const stateOf = ({ status, deploy }) =>
+  deploy?.approval === "expired" && ["needs_approval", "stuck"].includes(status) ? "expired" : status;
+
+const ERRANDS = { deploy: "Deploy to", rollback: "Roll back", restore: "Restore", destroy: "Destroy" };
+
+/** What a run does to which environment. */
+export const errandOf = ({ kind, deploy }) =>
+  deploy ? `${ERRANDS[deploy.action]} ${deploy.env}` : kind !== "build" && words(kind);
+
+function answersFrom({ sources, models }) {
   const providers = new Set(Object.values(models).filter((model) => !/^(relay$|replay:)/.test(model)));
   const names = { replay: "Replay of recorded answers", relay: "Relay", provider: [...providers].join(", ") };
-  return kind === "deploy" ? ["Deploy"] : sources.map((source) => names[source]).filter(Boolean);
+  return sources.map((source) => names[source]);
 }
 
 export function runHeading(run) {
@@ -16,15 +26,20 @@ export function runHeading(run) {
   const details = [moment(run.startedAt), duration(until - Date.parse(run.startedAt)), origin].filter(Boolean);
   return h(
     "div.stack.tight",
-    h("div.row", h("h1", run.app), h("span", { role: "status" }, badge(run.status))),
-    h("p.row.quiet.small", h("code", run.id), h("span", details.join(" · ")), answersFrom(run).map(tag)),
+    h("div.row", h("h1", run.app), h("span", { role: "status" }, badge(stateOf(run)))),
+    h(
+      "p.row.quiet.small",
+      h("code", run.id),
+      h("span", details.join(" · ")),
+      [errandOf(run), ...answersFrom(run)].filter(Boolean).map(tag),
+    ),
   );
 }
 
 function stageState(run, distance) {
   if (distance > 0) return "pending";
   const through = ["ready", "deployed", "planned"].includes(run.status);
-  return distance < 0 || through ? "done" : run.status;
+  return distance < 0 || through ? "done" : stateOf(run);
 }
 
 export function stages(run) {

@@ -1,10 +1,24 @@
 import { h } from "../lib/h.js";
 import { badge, icon, labelOf, toneOf } from "./parts.js";
 
-const WEAKEST_FIRST = ["failed", "unproven", "awaited", "manual", "reviewed", "proven"];
+const WEAKEST_FIRST = [
+  "failed",
+  "unproven",
+  "added",
+  "changed",
+  "awaited",
+  "unchanged",
+  "manual",
+  "reviewed",
+  "proven",
+];
 
-/** Until the release gate has run, an unproven requirement is no cause for alarm. */
-export const requirementState = ({ state }, report) => (state === "unproven" && !report.proofBlob ? "awaited" : state);
+/** Until the release gate has run, an unproven requirement is no cause for alarm. A change then says what is new. */
+export function requirementState({ id, state }, { proofBlob, change }) {
+  if (state !== "unproven" || proofBlob) return state;
+  if (!change) return "awaited";
+  return ["added", "changed"].find((kind) => change[kind].some((each) => each.id === id)) ?? "unchanged";
+}
 
 export const requirementsOf = (sentence, report) =>
   report.requirements.filter(({ id }) => sentence.requirements.includes(id));
@@ -12,7 +26,10 @@ export const requirementsOf = (sentence, report) =>
 /** A sentence is only as proven as the weakest requirement that comes from it. */
 export function sentenceState(sentence, report) {
   const states = requirementsOf(sentence, report).map((requirement) => requirementState(requirement, report));
-  return WEAKEST_FIRST.find((state) => states.includes(state)) ?? sentence.setAside ?? "awaited";
+  const isAssumed = report.assumptions.some(({ sentences }) => sentences.includes(sentence.id));
+  return (
+    WEAKEST_FIRST.find((state) => states.includes(state)) ?? sentence.setAside ?? (isAssumed ? "assumed" : "awaited")
+  );
 }
 
 /** Visions are Markdown. Of that, only `code` is drawn, and it too stays text. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import type { DeployEnv } from "../../domain/deploy.ts";
 import { FactoryError } from "../../domain/errors.ts";
-import { type Account, findLive, findResource, newestVersion, versionTag } from "./account.ts";
+import { type Account, findLive, findResource, newestVersion, secretNames, versionTag } from "./account.ts";
 import { netMigrations } from "./class-changes.ts";
 import { environmentConfig } from "./environment-config.ts";
 import type { Caller } from "./login.ts";
@@ -11,7 +11,8 @@ import { readShipment } from "./shipment.ts";
 import { commitState, type Place, readEnvironment, updateEnvironment } from "./state.ts";
 import { runWrangler, type WranglerCall } from "./wrangler.ts";
 
-export type SecretRequest = { appDir: string; env: DeployEnv; name: string; value: string };
+type Target = { appDir: string; env: DeployEnv };
+export type SecretRequest = Target & { name: string; value: string };
 
 const notSet = (why: string, hint: string): FactoryError =>
   new FactoryError("unavailable", { code: "secret_not_set", message: `The secret was not set: ${why}`, hint });
@@ -54,8 +55,7 @@ async function reissueLive(
   );
 }
 
-/** Sets a secret on a Worker that we deployed, and returns the Worker's name. Wrangler alone would make one up. */
-export async function setSecret({ appDir, env, name, value }: SecretRequest, caller: Caller): Promise<string> {
+async function ourWorker({ appDir, env }: Target, caller: Caller) {
   const account = await accountFor({ appDir, env }, caller);
   const place = { appDir, env, account: account.id };
   const worker = readEnvironment(place).resources.findLast(({ kind }) => kind === "worker");
@@ -66,6 +66,18 @@ export async function setSecret({ appDir, env, name, value }: SecretRequest, cal
       hint: "Deploy it first. A first deploy asks for the secrets that it needs.",
     });
   }
+  return { account, place, worker };
+}
+
+/** The names of the secrets that the live Worker has. */
+export async function secretsSet(target: Target, caller: Caller): Promise<string[]> {
+  const { account, worker } = await ourWorker(target, caller);
+  return secretNames(account, worker.name);
+}
+
+/** Sets a secret on a Worker that we deployed, and returns the Worker's name. Wrangler alone would make one up. */
+export async function setSecret({ appDir, env, name, value }: SecretRequest, caller: Caller): Promise<string> {
+  const { account, place, worker } = await ourWorker({ appDir, env }, caller);
   const before = await findLive(account, worker.name);
   const isNewest = before?.version === (await newestVersion(account, worker.name));
   if (isNewest)

@@ -79,6 +79,7 @@ export const REQUEST_CODES = [
   "unsafe_path",
   "usage",
   "vision_internal_error",
+  "vision_moved_on",
   "vision_schema_invalid",
   "vision_too_big",
   "weak_token",

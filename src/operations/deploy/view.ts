@@ -17,6 +17,7 @@ export const deploySummarySchema = z.object({
   url: z.string().nullable().describe("Where the live check ran. Null until it has"),
   outcome: z.enum(DEPLOY_OUTCOMES).nullable(),
   backup: z.string().optional().describe("The folder of the backup that a restore or a destroy took first"),
+  approval: z.enum(APPROVAL_STATES).describe("A request that has expired leaves the run's status as it was"),
   unsetSecrets: strings.describe("Secrets that the app needs and was deployed without"),
 });
 
@@ -36,6 +37,7 @@ export function deploySummary({ events }: RunRecord): z.infer<typeof deploySumma
     outcome: finished?.outcome ?? null,
     // A later attempt at a restore backs up stores that are partly restored.
     backup: backups.at(action === "restore" ? 0 : -1),
+    approval: approvalState(round, Date.now()),
     unsetSecrets: finished?.unsetSecrets ?? [],
   };
 }
@@ -53,7 +55,7 @@ export const approvalViewSchema = z.object({
   diff: z.string().describe("From what is live, as a patch. Empty unless asked for"),
   proof: z
     .object({
-      scenarios: tallySchema,
+      scenarios: tallySchema.extend({ skipped: z.number().describe("They are in the total") }),
       probes: tallySchema.describe("The total includes those that did not run"),
       probesNotRun: probesNotRunSchema,
       requirements: z.array(z.object({ id: z.string(), text: z.string(), state: z.enum(REQUIREMENT_STATES) })),
@@ -88,7 +90,10 @@ function proofView(proof: Proof, spec: AppSpec): ApprovalView["proof"] {
   const probesNotRun = probesNotRunOf(proof);
   const tally = (passes: boolean[]) => ({ total: passes.length, passed: passes.filter(Boolean).length });
   return {
-    scenarios: tally(proof.scenarios.map(({ status }) => status === "passed")),
+    scenarios: {
+      ...tally(proof.scenarios.map(({ status }) => status === "passed")),
+      skipped: proof.scenarios.filter(({ status }) => status === "skipped").length,
+    },
     probes: tally([...proof.probes.map(({ passed }) => passed), ...probesNotRun.map(() => false)]),
     probesNotRun,
     requirements: spec.plan.requirements.map((each) => ({

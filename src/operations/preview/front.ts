@@ -4,6 +4,7 @@ import { type AddressInfo, connect } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Disguises } from "./disguises.ts";
+import { framedBy } from "./framing.ts";
 
 export type Served = { method: string; path: string; status: number; ms: number };
 
@@ -13,6 +14,8 @@ export type Behind = {
   /** The runtime on this port gave no answer. */
   lost(port: number): void;
   served(request: Served): void;
+  /** The origins that may show the app in a frame. */
+  framers: readonly string[];
 };
 
 export type Front = { url: string; port: number; close(): void };
@@ -52,7 +55,10 @@ export async function openFront(
     });
     upstream.on("response", (answer) => {
       const { connection: _, ...answered } = answer.headersDistinct;
-      outgoing.writeHead(answer.statusCode ?? 502, answered).flushHeaders();
+      const isFramed = incoming.headers["sec-fetch-dest"] === "iframe" && behind.framers.length > 0;
+      outgoing
+        .writeHead(answer.statusCode ?? 502, isFramed ? framedBy(behind.framers, answered) : answered)
+        .flushHeaders();
       report(outgoing.statusCode);
       pipeline(answer, outgoing, () => {});
     });

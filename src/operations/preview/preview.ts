@@ -38,6 +38,8 @@ export type Preview = {
   runtime: Runtime;
   activity: Activity;
   disguises: Disguises;
+  /** Add an origin to let it show the app in a frame. */
+  framers: string[];
   people(): Person[];
   summary(): PreviewSummary;
   close(): Promise<void>;
@@ -59,6 +61,7 @@ export async function openPreview(dir: string, options: PreviewOptions = {}): Pr
   const disguises = createDisguises(people);
   const complain = (error: unknown): void =>
     activity.record({ kind: "notice", text: messageOf(error), isTrouble: true });
+  const framers: string[] = [];
   let front: Front | undefined;
   let timer: NodeJS.Timeout | undefined;
   const runtime = new Runtime({ dir, memory, activity, realHosts: hosts, origin: () => front?.url ?? "" });
@@ -73,6 +76,7 @@ export async function openPreview(dir: string, options: PreviewOptions = {}): Pr
     // The same port as last time, so that open tabs, stored links and a page's own storage still hold.
     front = await openFront({ port: port ?? memory.read().port, orAny: port === undefined }, disguises, {
       port: async () => Number(new URL((runtime.seeding ?? (await runtime.world())).url).port),
+      framers,
       lost: (lost) => void runtime.revive(lost).catch(complain),
       served(request) {
         if (runtime.seeding) return;
@@ -95,7 +99,7 @@ export async function openPreview(dir: string, options: PreviewOptions = {}): Pr
       const pages = pagesOf(spec?.blueprint, url);
       return { app: spec?.app ?? basename(dir), url, secrets: secrets.madeUp, pages, data, clock, realCalls: hosts };
     };
-    return { url, runtime, activity, disguises, people, summary, close };
+    return { url, runtime, activity, disguises, framers, people, summary, close };
   } catch (error) {
     await close();
     throw error;

@@ -41,6 +41,8 @@ const hasData = (): FactoryError =>
 export class Runtime {
   /** Why the files on the disk are not the ones being served. */
   staleBecause: string | undefined;
+  /** How often the runtime has been started. A page that is open may be out of date once this grows. */
+  starts = 0;
   /** The seed's own runtime, while the seed runs. */
   seeding: World | undefined;
   readonly #place: Place;
@@ -153,6 +155,7 @@ export class Runtime {
     this.#world = await edition.app.open({ ...outbox, secrets, now, keepIn: memory.storage });
     this.#edition = edition;
     this.#linesShown = 0;
+    this.starts += 1;
   }
 
   async #stop(): Promise<void> {

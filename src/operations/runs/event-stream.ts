@@ -2,6 +2,7 @@ import type { RunEvent } from "../../domain/events.ts";
 import { ownerOf } from "../../domain/jobs.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { followRun, liveStatus } from "../../store/runs/runs.ts";
+import { badCursor } from "../schemas.ts";
 import { pause } from "./polling.ts";
 
 export type EventFilter = { type?: string; task?: string; search?: string };
@@ -14,6 +15,24 @@ export function eventMatcher({ type, task, search }: EventFilter): (event: RunEv
     (!type || event.type === type || event.type.startsWith(`${type}.`)) &&
     (!task || ("task" in event && (event.task === task || ownerOf(event.task) === task))) &&
     (!needle || JSON.stringify(event).toLowerCase().includes(needle));
+}
+
+/** The cursor is the `seq` of the last event on the page before. */
+export function pageOfEvents(
+  events: readonly RunEvent[],
+  matches: (event: RunEvent) => boolean,
+  { order, limit, cursor }: { order: "oldest" | "newest"; limit: number; cursor?: string },
+): { items: RunEvent[]; nextCursor: string | null } {
+  if (cursor && !/^\d+$/.test(cursor)) throw badCursor(cursor);
+  const isPastCursor = ({ seq }: RunEvent): boolean =>
+    !cursor || (order === "oldest" ? seq > Number(cursor) : seq < Number(cursor));
+  const items: RunEvent[] = [];
+  for (const event of order === "oldest" ? events : events.toReversed()) {
+    if (!isPastCursor(event) || !matches(event)) continue;
+    if (items.length === limit) return { items, nextCursor: String(items.at(-1)?.seq) };
+    items.push(event);
+  }
+  return { items, nextCursor: null };
 }
 
 /** A run's events in batches: all so far and, with `follow`, each new one until the run stops or loses its driver. */

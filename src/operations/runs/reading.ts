@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { faultOf } from "../../domain/errors.ts";
-import type { RunEvent } from "../../domain/events.ts";
 import { describeSource } from "../../models/spec.ts";
 import { appOfRun } from "../../store/runs/ids.ts";
 import { followRun, listRunIds, liveStatus, verifyLog } from "../../store/runs/runs.ts";
@@ -9,7 +8,7 @@ import { badCursor, faultSchema, latestRunInput, pageInput, pageOf, waitInput } 
 import { planView, planViewSchema } from "../views/plan-view.ts";
 import { reportSchema, runReport } from "../views/report.ts";
 import { type RunView, runView, runViewSchema } from "../views/run-view.ts";
-import { eventMatcher } from "./event-stream.ts";
+import { eventMatcher, pageOfEvents } from "./event-stream.ts";
 import { poll } from "./polling.ts";
 import { recordFor } from "./records.ts";
 
@@ -111,18 +110,7 @@ export const readingOperations = {
     output: pageOf(z.looseObject({ seq: z.number(), at: z.string(), type: z.string() })),
     ...reads,
     run({ runId, order, limit, cursor, ...filter }, context) {
-      if (cursor && !/^\d+$/.test(cursor)) throw badCursor(cursor);
-      const { events } = recordFor(context, runId);
-      const matches = eventMatcher(filter);
-      const isPastCursor = ({ seq }: RunEvent): boolean =>
-        !cursor || (order === "oldest" ? seq > Number(cursor) : seq < Number(cursor));
-      const items: RunEvent[] = [];
-      for (const event of order === "oldest" ? events : events.toReversed()) {
-        if (!isPastCursor(event) || !matches(event)) continue;
-        if (items.length === limit) return { items, nextCursor: String(items.at(-1)?.seq) };
-        items.push(event);
-      }
-      return { items, nextCursor: null };
+      return pageOfEvents(recordFor(context, runId).events, eventMatcher(filter), { order, limit, cursor });
     },
   }),
 

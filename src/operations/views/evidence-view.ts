@@ -14,6 +14,8 @@ export const evidenceSchema = scenarioViewSchema.extend({
     z.object({
       step: z.number(),
       route: z.string(),
+      place: z.object({ nth: z.number(), of: z.number() }).optional().describe("Among the requests of its step"),
+      byPage: z.boolean().optional().describe("A page sent it"),
       request: z.object({ method: z.string(), path: z.string(), ...message }),
       response: z.object({ status: z.number(), ...message }),
     }),
@@ -24,9 +26,14 @@ export const evidenceSchema = scenarioViewSchema.extend({
 export type ScenarioEvidence = z.infer<typeof evidenceSchema>;
 
 /** Looked for in the run's own folder, whatever the proof says: the folder may have moved since. */
-function embedded({ dir }: RunRecord, { name, viewport, file }: Screenshot): ScenarioEvidence["screenshots"] {
+export function pictureOf({ dir }: RunRecord, file: string): string | undefined {
   const bytes = readIfPresent(join(dir, "screenshots", basename(file)));
-  return bytes ? [{ name, viewport, image: `data:image/png;base64,${bytes.toString("base64")}` }] : [];
+  return bytes && `data:image/png;base64,${bytes.toString("base64")}`;
+}
+
+function embedded(record: RunRecord, { name, viewport, file }: Screenshot): ScenarioEvidence["screenshots"] {
+  const image = pictureOf(record, file);
+  return image ? [{ name, viewport, image }] : [];
 }
 
 /** What the last release check saw of each scenario that covers one of the requirements, or of all. */
@@ -41,7 +48,10 @@ export function scenarioEvidence(record: RunRecord, requirements?: readonly stri
     return {
       ...view,
       steps: scenarios[index]?.steps ?? [],
-      exchanges: result?.exchanges ?? [],
+      exchanges: [
+        ...(result?.exchanges ?? []),
+        ...(result?.pageExchanges ?? []).map((exchange) => ({ ...exchange, byPage: true })),
+      ].sort((a, b) => a.step - b.step),
       screenshots: (result?.screenshots ?? []).flatMap((screenshot) => embedded(record, screenshot)),
       event: release && result ? release.seq : null,
     };

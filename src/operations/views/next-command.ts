@@ -5,6 +5,7 @@ import type { Run } from "../../domain/run.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { DEFAULT_CAPS } from "../../models/spec.ts";
 import { lostApp } from "../../workflows/app-state/lost-app.ts";
+import { requestHasLapsed } from "../../workflows/deploy/lapse.ts";
 import { deploySummary } from "../deploy/view.ts";
 import { appArgument, commandLine } from "./command-line.ts";
 
@@ -52,7 +53,7 @@ function nextWords(record: RunRecord, status: RunStatus, settings: Settings): st
       return question ? ["answer", id, question.id, "your answer"] : ["resume", id];
     }
     case "needs_approval":
-      return ["approve", id];
+      return [requestHasLapsed(record) ? "resume" : "approve", id];
     case "ready":
       return run.started.kind === "eval" ? ["log", id] : ["preview", appArgument(settings, run.started.appDir)];
     case "done":

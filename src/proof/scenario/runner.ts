@@ -1,11 +1,10 @@
 import type { LoadedApp, WorldOptions } from "../../cloudflare/sandbox/types.ts";
-import type { Exchange, ScenarioResult } from "../../domain/proof.ts";
+import type { ScenarioResult } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
+import { exchangesOf, pageTraffic } from "./exchanges.ts";
 import { isTransient, ScenarioFailed } from "./failure.ts";
 import { openPlayback, type Playback, type PlaybackOptions } from "./playback.ts";
-import { describeBody } from "./request.ts";
-import type { Traffic } from "./state.ts";
 
 /** Called once a scenario has passed, while its world is still open. */
 type Inspect = (playback: Playback) => Promise<void>;
@@ -18,20 +17,6 @@ export type RunOptions = Pick<PlaybackOptions, "blueprint" | "seed" | "browser" 
   inspect?: Inspect;
 };
 
-const BODY_LENGTH = 1000;
-const EXCHANGES_PER_STEP = 5;
-
-function toExchange({ step, request, response }: Traffic): Exchange {
-  const { method, path, headers, route } = request;
-  const body = describeBody({ kind: "raw", bytes: response.bytes }, BODY_LENGTH);
-  return {
-    step,
-    route,
-    request: { method, path, headers, body: describeBody(request.body, BODY_LENGTH) },
-    response: { status: response.status, headers: response.headers, body },
-  };
-}
-
 /** Plays a scenario once, from start to end. */
 export async function play(scenario: Scenario, options: PlaybackOptions, inspect?: Inspect): Promise<ScenarioResult> {
   const playback = await openPlayback(scenario, options);
@@ -40,10 +25,12 @@ export async function play(scenario: Scenario, options: PlaybackOptions, inspect
       () => undefined,
       (error) => (error instanceof ScenarioFailed ? error.failure : Promise.reject(error)),
     );
-    const exchanges = [...Map.groupBy(playback.traffic, ({ step }) => step).values()]
-      .flatMap((traffic) => traffic.slice(-EXCHANGES_PER_STEP))
-      .map(toExchange);
-    const result = { id: scenario.id, exchanges, screenshots: playback.screenshots };
+    const result = {
+      id: scenario.id,
+      exchanges: exchangesOf(playback.traffic),
+      pageExchanges: exchangesOf(pageTraffic(playback.overheard, options.blueprint)),
+      screenshots: playback.screenshots,
+    };
     if (failure) return { ...result, status: "failed", failure };
     await inspect?.(playback);
     return { ...result, status: "passed" };

@@ -84,6 +84,9 @@ function proofBlocks({ proof }: ApprovalView, look: Look): string[] {
       bullets(look, [
         `${requirements.length - open.length} of ${plural(requirements.length, "requirement")} proven`,
         `${scenarios.passed} of ${plural(scenarios.total, "scenario")} and ${probes.passed} of ${plural(probes.total, "probe")} passed`,
+        ...(scenarios.skipped > 0
+          ? [`${plural(scenarios.skipped, "scenario")} skipped, for want of an earlier version or a browser`]
+          : []),
         ...(proof.rehearsed ? ["The upgrade from the live commit was rehearsed"] : []),
       ]),
     ),

@@ -43,20 +43,25 @@ export function createAccess(): Access {
   };
 }
 
+const HOSTS = ["127.0.0.1", "localhost"];
+
+export const ownOrigins = (port: number): string[] => HOSTS.map((name) => new URL(`http://${name}:${port}`).origin);
+
 /** True for a request from another site or port, or for a name that was only made to resolve here. */
 export function isForeign({ host = "", origin }: IncomingHttpHeaders, method: string, port: number): boolean {
-  const ours = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
-  if (!ours.includes(host)) return true;
+  if (!ownOrigins(port).includes(`http://${host}`)) return true;
   return origin === undefined ? method !== "GET" : origin !== `http://${host}`;
 }
 
-export const SECURITY_HEADERS = {
+/** A site that shows previews may frame other ports of this machine. Nothing may frame it. */
+export const securityHeaders = (showsPreviews: boolean): Record<string, string> => ({
   "content-security-policy": [
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
     "img-src 'self' data:",
     "connect-src 'self'",
+    ...(showsPreviews ? [`frame-src ${HOSTS.map((name) => `http://${name}:*`).join(" ")}`] : []),
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
@@ -68,4 +73,4 @@ export const SECURITY_HEADERS = {
   "referrer-policy": "same-origin",
   "x-content-type-options": "nosniff",
   "cache-control": "no-store",
-};
+});

@@ -1,18 +1,12 @@
 import { z } from "zod";
 import { FactoryError } from "../../domain/errors.ts";
-import { parseInput } from "../../operations/define.ts";
 import type { Preview } from "../../operations/preview/preview.ts";
 import { pageOfRows, storesOf } from "../../operations/preview/stores.ts";
-import type { Handler } from "./guarded-server.ts";
+import { type Handler, handler } from "./guarded-server.ts";
 
 const TEN_YEARS_MS = 3653 * 86_400_000;
 
-const handler =
-  <Input extends z.ZodType>(schema: Input, run: (input: z.output<Input>) => unknown): Handler =>
-  async (input) =>
-    (await run(parseInput(schema, input))) ?? {};
-
-function stateOf({ url, runtime, activity, disguises, people, summary }: Preview) {
+export function stateOf({ url, runtime, activity, disguises, people, summary }: Preview) {
   const shown = summary();
   const { spec, secrets } = runtime.edition;
   const { routes = [], triggers = [], secrets: declared = [] } = spec?.blueprint ?? {};

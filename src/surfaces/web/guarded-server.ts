@@ -1,17 +1,31 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { z } from "zod";
 import type { Code } from "../../domain/codes/code.ts";
 import { FactoryError, type FaultKind, faultOf, messageOf } from "../../domain/errors.ts";
 import type { Settings } from "../../domain/settings.ts";
+import { parseInput } from "../../operations/define.ts";
 import { retypeHint } from "../../operations/views/command-line.ts";
-import { createAccess, isForeign, SECURITY_HEADERS } from "./access.ts";
+import { createAccess, isForeign, securityHeaders } from "./access.ts";
+import { forPage } from "./advice.ts";
 import { readAssets } from "./assets.ts";
 
 export type Handler = (input: Record<string, unknown>) => unknown;
 
+export const handler =
+  <Input extends z.ZodType>(schema: Input, run: (input: z.output<Input>) => unknown): Handler =>
+  async (input) =>
+    (await run(parseInput(schema, input))) ?? {};
+
 /** A page of `assets/ui`, what it may call, and the command that gives its address. */
-type Site = { name: string; command: string; index: string; handlers: ReadonlyMap<string, Handler> };
+type Site = {
+  name: string;
+  command: string;
+  index: string;
+  handlers: ReadonlyMap<string, Handler>;
+  showsPreviews?: boolean;
+};
 
 export type GuardedServer = {
   /** Safe to show to anyone: it opens nothing. */
@@ -60,6 +74,7 @@ async function readJson(request: IncomingMessage): Promise<Record<string, unknow
 export async function startGuardedServer(settings: Settings, site: Site, port = 0): Promise<GuardedServer> {
   const access = createAccess();
   const assets = readAssets();
+  const guards = securityHeaders(site.showsPreviews ?? false);
 
   async function answer(request: IncomingMessage): Promise<Answer> {
     const { method = "", headers, socket } = request;
@@ -76,18 +91,18 @@ export async function startGuardedServer(settings: Settings, site: Site, port = 
     }
     const asset = method === "GET" && assets.get(route || site.index);
     if (asset) return { status: 200, ...asset };
-    const handler = method === "POST" && route.startsWith("api/") && site.handlers.get(route.slice("api/".length));
-    return handler ? json(200, await handler(await readJson(request))) : text(404, "There is nothing here.");
+    const serve = method === "POST" && route.startsWith("api/") && site.handlers.get(route.slice("api/".length));
+    return serve ? json(200, await serve(await readJson(request))) : text(404, "There is nothing here.");
   }
 
   const failure = (error: unknown): Answer =>
     json(error instanceof FactoryError ? STATUS_FOR_FAULT[error.kind] : 500, {
-      error: retypeHint(settings.env, faultOf(error)),
+      error: forPage(retypeHint(settings.env, faultOf(error))),
     });
 
   const server = createServer(async (request, response) => {
     const { status, type, body, location } = await answer(request).catch(failure);
-    response.writeHead(status, { ...SECURITY_HEADERS, "content-type": type, ...(location && { location }) }).end(body);
+    response.writeHead(status, { ...guards, "content-type": type, ...(location && { location }) }).end(body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((cause) => {
     throw new FactoryError("input", {

@@ -1,4 +1,5 @@
 import type { Settings } from "../../domain/settings.ts";
+import { ownOrigins } from "./access.ts";
 import { openApi } from "./api.ts";
 import { type GuardedServer, startGuardedServer } from "./guarded-server.ts";
 import { type PendingPrompts, pendingPrompts } from "./prompts.ts";
@@ -8,9 +9,15 @@ export type Dashboard = Omit<GuardedServer, "close"> & { prompts: PendingPrompts
 
 export async function startDashboard({ settings, port }: { settings: Settings; port?: number }): Promise<Dashboard> {
   const prompts = pendingPrompts();
-  const api = openApi(settings, prompts);
-  const site = { name: "The dashboard", command: "ui", index: "index.html", handlers: api.handlers };
-  const server = await startGuardedServer(settings, site, port);
+  const api = openApi(settings, prompts, () => ownOrigins(Number(new URL(server.origin).port)));
+  const site = {
+    name: "The dashboard",
+    command: "ui",
+    index: "index.html",
+    handlers: api.handlers,
+    showsPreviews: true,
+  };
+  const server: GuardedServer = await startGuardedServer(settings, site, port);
   return {
     ...server,
     prompts,
