@@ -16,7 +16,7 @@ test("a live app is deployed, listened to, queried, backed up and destroyed from
   await press(link(page, "Look after staging"));
 
   await press(button(page, "Listen"));
-  await see(page, "Listening");
+  await see(page, /^Listening$/);
   await cloudflare.fetch(WORKER, "/api/boom/lovelace");
   await see(page, "No wall for lovelace");
   await press(page.getByText("Have it mended"));
