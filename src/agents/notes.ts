@@ -15,6 +15,7 @@ const binds =
 const ENGINEER_NOTES: Record<string, Need> = {
   handlers: () => true,
   probes: () => true,
+  "page-probes": ({ pages }) => pages.some(({ file }) => !file),
   hooks: ({ middleware, notFound, onError }) => middleware ?? notFound ?? onError,
   auth: ({ schemes }) => schemes.length > 0,
   sessions: ({ schemes, routes }) =>
@@ -35,7 +36,7 @@ export function platformNotes(role: Role, blueprint?: Blueprint): string {
 
 function noteNames(role: Role, blueprint: Blueprint | undefined): string[] {
   if (role === "architect") return ["architecture"];
-  if (role === "designer") return ["ui"];
+  if (role === "designer") return ["ui", "page-probes"];
   if (role !== "engineer") return [];
   return Object.entries(ENGINEER_NOTES).flatMap(([name, needed]) => (!blueprint || needed(blueprint) ? [name] : []));
 }

@@ -11,7 +11,8 @@ import { objectBlueprint } from "../support/wall-object.ts";
 function everything(): Blueprint {
   const library = libraryBlueprint();
   const { bindings, tables } = blueprintSchema.parse(objectBlueprint);
-  return { ...library, bindings: [...library.bindings, ...bindings], tables: [...library.tables, ...tables] };
+  const pages = [...library.pages, { id: "rendered", path: "/rendered", labels: [], calls: [], does: "." }];
+  return { ...library, pages, bindings: [...library.bindings, ...bindings], tables: [...library.tables, ...tables] };
 }
 
 test.each(["engineer", "designer"] as const)("the %s's fixed prompt for an app with everything is bounded", (role) => {

@@ -7,9 +7,10 @@ import { boundsIn, nextPages } from "../../src/rules/probes/paging.ts";
 import { type Refusal, unearnedChanges } from "../../src/rules/probes/refusals.ts";
 import { hashWeakness } from "../../src/rules/probes/tokens.ts";
 
-test("the engineer's notes have one line for each kind of probe", () => {
-  const told = [...platformNotes("engineer").matchAll(/^- ([a-z_]+): \S/gm)].map(([, name]) => name);
-  expect(told.sort()).toEqual(PROBE_KINDS.map(({ name }) => name).sort());
+test("the builders' notes have one line for each kind of probe", () => {
+  const notes = platformNotes("engineer") + platformNotes("designer");
+  const told = new Set([...notes.matchAll(/^- ([a-z_]+): \S/gm)].map(([, name]) => name));
+  expect([...told].sort()).toEqual(PROBE_KINDS.map(({ name }) => name).sort());
 });
 
 type Row = Record<string, unknown>;

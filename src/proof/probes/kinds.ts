@@ -13,6 +13,7 @@ import { lostUpdate } from "./lost-update.ts";
 import { markup } from "./markup.ts";
 import { message } from "./message.ts";
 import { foreignId, outsider } from "./outsider.ts";
+import { PAGE_PROBE_KINDS } from "./pages/kinds.ts";
 import { password } from "./password.ts";
 import { passwordHash } from "./password-hash.ts";
 import type { ProbeKind } from "./probe.ts";
@@ -26,9 +27,10 @@ import { unaskedField } from "./unasked-field.ts";
 import { unsetSecret } from "./unset-secret.ts";
 import { wildcard } from "./wildcard.ts";
 
-/** Probes start in this order. Markup is first, since it uses the browser and would otherwise be left running alone. */
+/** Probes start in this order. Those that use the browser are first, since they would otherwise be left running alone. */
 export const PROBE_KINDS: readonly ProbeKind[] = [
   markup,
+  ...PAGE_PROBE_KINDS,
   growth,
   guard,
   unsetSecret,
