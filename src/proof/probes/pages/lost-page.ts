@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Blueprint } from "../../../domain/blueprint.ts";
 import type { Scenario } from "../../../domain/scenario.ts";
 import { matchRoute } from "../../../rules/blueprint/routes.ts";
@@ -38,11 +40,15 @@ function mistypings(blueprint: Blueprint, home: string): Alteration[] {
 export const lostPage: ProbeKind = {
   name: "lost_page",
   rule: "A browser that opens a mistyped address gets a page with a way home.",
-  remedy:
-    "Answer 404 as JSON, which the router turns into a page for a browser, or give your own page a link home. An app from an earlier release gains that router with its next build or change.",
-  derive({ blueprint }) {
+  remedy: "Answer 404 as JSON, which the router turns into a page for a browser, or give your own page a link home.",
+  derive({ blueprint, dir }) {
     const home = homeOf(blueprint);
     if (!home) return [];
+    // The fault would be our router's and not the app's, so it must not stop an older app from being deployed.
+    if (!existsSync(join(dir, "src", "factory", "lost.js"))) {
+      const notRun = "the app's router is from an earlier release, and its next build or change replaces it";
+      return [{ subject: "address", run: { notRun } }];
+    }
     return [
       {
         subject: "address",
