@@ -71,7 +71,7 @@ test("each planted fault fails its probe, which names the page", async () => {
     ],
     files: { "public/new.js": BUTTON_COMES_BACK, "public/list.js": CARELESS_LIST },
   });
-  // As an earlier release generated it.
+  // An entry that names no home, so that the router has no page to give.
   const entry = readFileSync(join(app.dir, "src/index.js"), "utf8");
   writeFiles(app.dir, { "src/index.js": entry.replace(/^ +(home|onError|notFound): .*\n/gm, "") });
 
