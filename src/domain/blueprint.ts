@@ -96,6 +96,7 @@ const pageSchema = z.strictObject({
   path: pathPattern,
   file: z.string().optional().describe("The HTML file in public/ that is served at this path"),
   route: slugSchema.optional().describe("The route that renders it, or that decides whether to serve file"),
+  scripts: z.array(text).optional().describe("For a page that a route renders: the designer's scripts that it loads"),
   labels: z.array(text).describe('Exact visible names with their roles, like: button "Save"'),
   calls: list(slugSchema).describe("Ids of the routes that it calls"),
   does: text,

@@ -63,6 +63,7 @@ test.each(
     ["an unlisted handler", ["file_unlisted"], set("routes", 1, { handler: "src/nowhere.js#show" })],
     ["an unlisted page", ["file_unlisted"], set("pages", 0, { file: "public/other.html" })],
     ["a guard used as a handler", ["export_reused"], set("routes", 1, { handler: "src/auth.js#staff" })],
+    ["an unlisted script", ["file_unlisted"], set("pages", 0, { scripts: ["/times.js"] })],
     ["a designer's module", ["wrong_role"], addFile("src/extra.js", "pages")],
     ["a designer's table", ["wrong_role"], set("tables", 0, { task: "pages" })],
     ["a generated file", ["factory_file"], addFile("src/index.js", "books")],

@@ -39,6 +39,23 @@ test.each([
   expect([dueIds(["store"], [fetches]), dueIds(["page"], [fetches])]).toEqual([waits ? [] : ["fetches"], ["fetches"]]);
 });
 
+test("a browser step on a page that the Worker renders waits for the designer's scripts", () => {
+  const rendered = { id: "tally", path: "/tally", route: "count", labels: [], calls: [], does: "Shows the count" };
+  const script = { path: "public/times.js", task: "page", purpose: "Shows local times", exports: [] };
+  const opens = scenarioSchema.parse({
+    id: "opens",
+    name: "x",
+    steps: [{ browser: [{ goto: "/tally" }, { see: "0" }], pages: ["tally"] }],
+  });
+  const due = (lineage: string[], scripts: string[]) => {
+    const drawn = { ...blueprint, pages: [{ ...rendered, scripts }], files: [...blueprint.files, script] };
+    return dueAfter(lineage, { plan, blueprint: drawn, scenarios: [opens] }).scenarios;
+  };
+  expect(due(["store", "count"], [])).toEqual([opens]);
+  expect(due(["store", "count"], ["/times.js"])).toEqual([]);
+  expect(due(["store", "count", "page"], ["/times.js"])).toEqual([opens]);
+});
+
 test("at most about a quarter of a suite is hidden, and never a requirement's only cover", () => {
   fc.assert(
     fc.property(

@@ -116,8 +116,8 @@ function idleTasks({ files, tables }: Blueprint, plan: Plan, previous?: Blueprin
 
 function checkRefs(blueprint: Blueprint): Finding[] {
   const refs = refsOf(blueprint);
-  const pages = blueprint.pages.flatMap(({ id, file }) =>
-    file ? [{ file: pageFilePath(file), usedBy: `page ${id}` }] : [],
+  const pages = blueprint.pages.flatMap(({ id, file, scripts = [] }) =>
+    [...(file ? [file] : []), ...scripts].map((path) => ({ file: pageFilePath(path), usedBy: `page ${id}` })),
   );
   const unlisted = [...refs, ...pages].filter(({ file }) => !blueprint.files.some(({ path }) => path === file));
   return [

@@ -34,6 +34,7 @@ export function scenarioFiles(scenario: Scenario, blueprint: Blueprint): string[
     ...blueprint.pages.flatMap(({ id, file, route = "" }) =>
       file && (uses.pages.includes(id) || uses.routes.includes(route)) ? [pageFilePath(file)] : [],
     ),
+    ...blueprint.pages.flatMap(({ id, scripts = [] }) => (uses.pages.includes(id) ? scripts.map(pageFilePath) : [])),
     ...triggers
       .flatMap(
         ({ handler, binding }) =>
