@@ -33,7 +33,7 @@ export async function lookChangeRows({ dir: folder, settings }: Workspace): Prom
   const { scenarios, blueprint } = later.spec;
 
   async function timeRun(run: string, work: (prover: Prover) => Promise<unknown>): Promise<number> {
-    const remembering = { memory: openProofMemory(settings, dir), run, reuses: () => run === "change" };
+    const remembering = { memory: openProofMemory(settings, dir), run, trusts: () => true };
     const prover = openProver({ env: process.env, browser: true, remembering });
     return timed(() => work(prover).finally(() => prover.close()));
   }

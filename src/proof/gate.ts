@@ -168,7 +168,7 @@ async function exercise(
       scenarios: outcomes.map(({ result }) => result),
       notes: [...filled.notes, ...(rehearsed?.notes ?? [])],
       ...(rehearsed && { rehearsal: rehearsed.rehearsal }),
-      ...(reuse && tools.remembering?.reuses() && { reused: reuse.reused }),
+      ...(reuse && { reused: reuse.reused }),
     };
   });
 }

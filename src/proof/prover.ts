@@ -38,9 +38,7 @@ export function openProver({ env, browser, onCommand, signal, remembering }: Pro
     onCommand,
     queue: createQueue(stopped),
   };
-  // A first build's checks are of an unfinished app, so only its release is worth keeping.
-  const withMemory = (always = false): ProofTools =>
-    always || remembering?.reuses() ? { ...tools, remembering } : tools;
+  const withMemory: ProofTools = { ...tools, remembering };
   const proofs = new Map<string, Proof>();
 
   function remember(key: string, proof: Proof): Proof {
@@ -69,16 +67,16 @@ export function openProver({ env, browser, onCommand, signal, remembering }: Pro
     check: (subject, scope) =>
       untilStopped(async () => {
         const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes, scope.previous?.dir]);
-        return proofs.get(key) ?? remember(key, await check(withMemory(), subject, scope));
+        return proofs.get(key) ?? remember(key, await check(withMemory, subject, scope));
       }),
     verify: (subject, options = {}) =>
       untilStopped(async () => {
-        const proof = await verify(withMemory(true), subject, options);
+        const proof = await verify(withMemory, subject, options);
         remembering?.memory.settle(subject.seed);
         return remember(keyOf(subject, "verify"), proof);
       }),
     play: (subject, scenarios, screenshotDir) =>
-      untilStopped(() => play(withMemory(), subject, scenarios, screenshotDir)),
+      untilStopped(() => play(withMemory, subject, scenarios, screenshotDir)),
     sabotage: (subject, only) =>
       untilStopped(() => sabotage(tools, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
     trial: (subject) => untilStopped(() => openTrial(tools, subject)),

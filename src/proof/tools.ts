@@ -9,8 +9,8 @@ import type { CommandListener } from "../store/processes/commands.ts";
 import type { ProofMemory } from "../store/proofs/memory.ts";
 import type { BrowserPool } from "./browser/pool.ts";
 
-/** `run` names who fills the memory. Unless it `reuses`, it only fills it, for a later change. */
-export type Remembering = { memory: ProofMemory; run: string; reuses(): boolean };
+/** `run` names who fills the memory, and `trusts` says whose results it takes from there. */
+export type Remembering = { memory: ProofMemory; run: string; trusts(run: string): boolean };
 
 /** What all proofs of one prover share. */
 export type ProofTools = {

@@ -57,7 +57,7 @@ test("reused proof agrees with a full run, over seeded edits", async () => {
     fetches("absent", { status: 404 }),
   ];
 
-  const remembering = { memory: openProofMemory(settings, dir), run: "first", reuses: () => true };
+  const remembering = { memory: openProofMemory(settings, dir), run: "first", trusts: (_run: string) => true };
   const [reusing, full] = [
     openProver({ env: process.env, browser: true, remembering }),
     openProver({ env: process.env, browser: true }),
@@ -76,6 +76,9 @@ test("reused proof agrees with a full run, over seeded edits", async () => {
   const restyled = await reused(subjectAfter(["a colour"]));
   expect(scenarios.map(({ id }) => id).filter((id) => !restyled.reused?.scenarios.includes(id))).toEqual(["home"]);
   expect((await reused(subjectAfter([], "two"))).reused).toEqual({ scenarios: [], probes: [] });
+  remembering.trusts = (run) => run === "later";
+  expect((await reused(subjectAfter([]))).reused).toEqual({ scenarios: [], probes: [] });
+  remembering.trusts = () => true;
 
   const names = Object.keys(EDITS);
   const [ofPages, ofWorker] = [

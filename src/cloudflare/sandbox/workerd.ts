@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
@@ -42,11 +42,13 @@ async function listeningPorts(control: Readable): Promise<Record<string, number>
 }
 
 /** Zero where the system has no /proc. V8's limit and the deadlines still hold there. */
-const residentKb = (pid: number | undefined): Promise<number> =>
-  readFile(`/proc/${pid}/status`, "utf8").then(
-    (status) => Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0),
-    () => 0,
-  );
+function residentKb(pid: number | undefined): number {
+  try {
+    return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
+  } catch {
+    return 0;
+  }
+}
 
 export async function startWorkerd({ config, token, dir, port, outsidePort, reaper }: Launch): Promise<Workerd> {
   const binary = (createRequire(import.meta.url)("workerd") as { default: string }).default;
@@ -70,10 +72,7 @@ export async function startWorkerd({ config, token, dir, port, outsidePort, reap
     stderr += error.message;
   });
   child.stdin?.on("error", () => {}).end(config);
-  const watchdog = setInterval(
-    async () => (await residentKb(child.pid)) > RESIDENT_LIMIT_KB && child.kill("SIGKILL"),
-    250,
-  ).unref();
+  const watchdog = setInterval(() => residentKb(child.pid) > RESIDENT_LIMIT_KB && child.kill("SIGKILL"), 250).unref();
   const ended = new Promise<void>((resolve) =>
     child.once("close", () => {
       clearInterval(watchdog);

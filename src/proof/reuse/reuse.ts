@@ -135,11 +135,10 @@ export class Reuse {
   }
 
   #recall<Value>(key: string): Entry<Value> | undefined {
-    const { memory, reuses } = this.#remembering;
-    const entry = reuses() ? memory.recall<Entry<Value>>(key) : undefined;
-    return entry && Object.entries(entry.assets).every(([path, digest]) => this.#digestOf(path) === digest)
-      ? entry
-      : undefined;
+    const { memory, trusts } = this.#remembering;
+    const entry = memory.recall<Entry<Value>>(key);
+    if (!entry || !trusts(entry.run)) return undefined;
+    return Object.entries(entry.assets).every(([path, digest]) => this.#digestOf(path) === digest) ? entry : undefined;
   }
 
   #keep<Value>(key: string, asked: ReadonlySet<string>, value: Value): void {

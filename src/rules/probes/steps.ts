@@ -6,13 +6,20 @@ import { isRecord, namesIn } from "../scenario/templates.ts";
 /** About how many plain requests take as long. */
 const COSTS = { browser: 200, ws: 10, restart: 10 };
 
-/** Orders scenarios, and parts of them, by how long they take. */
-export function scenarioCost(steps: readonly Step[]): number {
-  const costOf = (step: Step): number =>
+/** Every probe sorts its starts by cost, so each step is asked about thousands of times. */
+const knownCosts = new WeakMap<Step, number>();
+
+function costOf(step: Step): number {
+  const cost =
+    knownCosts.get(step) ??
     Object.entries(COSTS).find(([verb]) => verb === verbOf(step))?.[1] ??
     Math.max(1, requestsOf(step).length) + generatedMegabytes(step) * 10;
-  return steps.reduce((sum, step) => sum + costOf(step), 0);
+  knownCosts.set(step, cost);
+  return cost;
 }
+
+/** Orders scenarios, and parts of them, by how long they take. */
+export const scenarioCost = (steps: readonly Step[]): number => steps.reduce((sum, step) => sum + costOf(step), 0);
 
 const generatedMegabytes = (step: Step): number =>
   [...JSON.stringify(step).matchAll(/"\$bytes":(\d+)/g)].reduce((sum, [, size]) => sum + Number(size) / 1e6, 0);

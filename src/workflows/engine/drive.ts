@@ -34,8 +34,8 @@ async function openSession(
   const remembering = {
     memory: openProofMemory(settings, run.started.appDir),
     run: journal.id,
-    // A deploy proves everything anew, even in the run that has just built the app.
-    reuses: () => run.sorted !== undefined && !isBuilt(run),
+    // Only a change takes an earlier run's word. A deploy proves everything anew, even in the run that built the app.
+    trusts: (other: string) => !isBuilt(run) && (other === journal.id || run.sorted !== undefined),
   };
   const prover = openProver({
     env: settings.env,
