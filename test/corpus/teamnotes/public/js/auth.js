@@ -1,5 +1,5 @@
 // The sign-up and login forms. Each posts to the API route that shares its page's name.
-import { api, byId, onSubmit, showError } from "./common.js";
+import { api, byId, leaveFor, onSubmit, showError } from "./common.js";
 
 const form = byId("account-form");
 const route = form.getAttribute("action").replace("/api", "");
@@ -18,7 +18,7 @@ function destination() {
 async function submitCredentials() {
   try {
     await api("POST", route, { email: byId("email").value, password: byId("password").value });
-    location.replace(destination());
+    leaveFor(destination());
   } catch (error) {
     showError(error.message);
   }

@@ -1,6 +1,45 @@
 // API calls, login redirect, header, team switcher and messages.
 export const byId = (id) => document.getElementById(id);
 
+const SETTLE_MS = 500;
+
+// So that a double click writes once, presses count only while the page is "ready": not while it is "writing",
+// nor "settling" just after the answer, nor "leaving".
+let phase = "ready";
+let settleTimer = 0;
+
+function enterPhase(next) {
+  if (phase === "leaving") return;
+  phase = next;
+  clearTimeout(settleTimer);
+  if (next === "settling") settleTimer = setTimeout(() => enterPhase("ready"), SETTLE_MS);
+  for (const button of document.querySelectorAll("button")) button.ariaDisabled = next === "ready" ? null : "true";
+}
+
+/** Someone who types or moves on with Tab is not in the middle of a double click. */
+function stopSettling() {
+  if (phase === "settling") enterPhase("ready");
+}
+
+document.addEventListener("input", stopSettling);
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Tab") stopSettling();
+});
+
+// "Back" may restore a page from before a logout, so it is emptied and loaded afresh.
+window.addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  document.body.replaceChildren();
+  location.reload();
+});
+
+/** Goes to another page, and ignores presses until it has come. */
+export function leaveFor(url, { keepInHistory = false } = {}) {
+  enterPhase("leaving");
+  if (keepInHistory) location.assign(url);
+  else location.replace(url);
+}
+
 /** Makes an element. String children become text, never HTML. */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
@@ -11,6 +50,7 @@ export function el(tag, attributes = {}, ...children) {
 
 /** Gives the answer's JSON, or throws a readable Error that also carries status and data. */
 export async function api(method, path, body) {
+  if (method !== "GET") enterPhase("writing");
   const payload = body ? { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) } : {};
   const response = await fetch(`/api${path}`, { method, ...payload }).catch(() => {
     throw new Error("Could not reach the server. Try again.");
@@ -49,12 +89,21 @@ export function loginUrl() {
 }
 
 function reportFailure(error) {
-  if (error.status === 401) location.replace(loginUrl());
+  if (error.status === 401) leaveFor(loginUrl());
   else showError(error.message);
+}
+
+function reportLoadFailure(error) {
+  if (error.status === 404) return showNotFound();
+  reportFailure(error);
+  if (error.status === 401) return;
+  const retry = actionButton("Try again", { class: "secondary" }, () => location.reload());
+  byId("error").after(el("div", {}, retry));
 }
 
 /** Runs a button's action: disables it meanwhile, reports failure, and never leaves focus nowhere. */
 async function run(button, action) {
+  if (phase !== "ready") return;
   clearMessages();
   button.disabled = true;
   try {
@@ -63,6 +112,7 @@ async function run(button, action) {
     reportFailure(error);
   }
   button.disabled = false;
+  if (phase === "writing") enterPhase("settling");
   if (document.activeElement === document.body) {
     (button.isConnected ? button : document.querySelector("h1")).focus({ preventScroll: true });
   }
@@ -85,17 +135,13 @@ export function onSubmit(form, action) {
 
 /** Starts a logged-in page: checks the session, draws the header, then reveals what load(user) prepared. */
 export async function startPage(load) {
-  window.addEventListener("pageshow", (event) => {
-    if (event.persisted) api("GET", "/me").catch(reportFailure); // "Back" after logging out.
-  });
   try {
     const { user } = await api("GET", "/me");
     showAccount(user);
     await load(user);
     byId("content").hidden = false;
   } catch (error) {
-    if (error.status === 404) showNotFound();
-    else reportFailure(error);
+    reportLoadFailure(error);
   }
   byId("loading").remove();
 }
@@ -125,7 +171,7 @@ async function logOut() {
   await api("POST", "/logout").catch((error) => {
     if (error.status !== 401) throw error;
   });
-  location.replace("/login");
+  leaveFor("/login");
 }
 
 function showTeamBar(current, teams, tab) {

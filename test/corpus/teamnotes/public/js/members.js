@@ -1,5 +1,5 @@
 // The member list, with the controls that the caller's role allows.
-import { actionButton, api, byId, el, onSubmit, showStatus, startTeamPage, teamPath } from "./common.js";
+import { actionButton, api, byId, el, leaveFor, onSubmit, showStatus, startTeamPage, teamPath } from "./common.js";
 
 const ROLES = ["viewer", "editor", "owner"];
 
@@ -79,7 +79,7 @@ async function removeMember({ userId, email }) {
 async function leaveTeam() {
   if (!confirm("Leave this team?")) return;
   await api("DELETE", memberPath(myId));
-  location.replace("/");
+  leaveFor("/");
 }
 
 startTeamPage("Members", (_team, user) => {

@@ -1,6 +1,6 @@
 // One note: reading, editing, and resolving a conflict with someone else's save.
 import {
-  actionButton, api, byId, el, lastChange, loginUrl, onSubmit,
+  actionButton, api, byId, el, lastChange, leaveFor, loginUrl, onSubmit,
   setHeading, showError, showStatus, startTeamPage, teamPath,
 } from "./common.js";
 
@@ -98,7 +98,7 @@ function discardMine(theirs) {
 async function deleteNote() {
   if (!confirm("Delete this note?")) return;
   await api("DELETE", `${notesPath}/${note.id}`);
-  location.replace(teamPath());
+  leaveFor(teamPath());
 }
 
 startTeamPage("Notes", load);

@@ -1,5 +1,5 @@
 // The list of the user's teams.
-import { api, byId, el, onSubmit, startPage } from "./common.js";
+import { api, byId, el, leaveFor, onSubmit, startPage } from "./common.js";
 
 function teamItem({ id, name, role }) {
   const link = el("a", { href: `/teams/${id}` }, name);
@@ -14,7 +14,7 @@ async function loadTeams() {
 
 async function createTeam() {
   const { team } = await api("POST", "/teams", { name: byId("team-name").value });
-  location.assign(`/teams/${team.id}`);
+  leaveFor(`/teams/${team.id}`, { keepInHistory: true });
 }
 
 onSubmit(byId("team-form"), createTeam);
