@@ -44,6 +44,7 @@ export async function lookChangeRows({ dir: folder, settings }: Workspace): Prom
       files: Object.keys(edits),
       tables: blueprint.tables.map(({ name }) => name),
       routes: blueprint.routes.map(({ id }) => id),
+      pagesOnly: true,
       screenshotDir,
     });
     // A check that fails leaves out its costly probes, and would seem quick.

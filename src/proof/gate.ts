@@ -7,6 +7,7 @@ import type { Scenario } from "../domain/scenario.ts";
 import { scenarioCost } from "../rules/probes/steps.ts";
 import { productionNotes } from "../rules/storage-notes.ts";
 import { readFolder } from "../store/files/trees.ts";
+import { BROWSER_PROBE_KINDS, PROBE_KINDS } from "./probes/kinds.ts";
 import { type Costly, runProbes } from "./probes/probes.ts";
 import { transcriptsOf } from "./probes/starts.ts";
 import type { Transcript } from "./probes/transcript.ts";
@@ -161,7 +162,8 @@ async function exercise(
     const played = outcomes.map((outcome) => ({ ...outcome, transcript: transcripts.get(outcome.scenario.id) }));
     const starts = await transcriptsOf(underTest, played, routes);
     const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: starts, routes };
-    const probed = await runProbes(underTest, context, await costly(findings), reuse);
+    const kinds = scope.pagesOnly ? BROWSER_PROBE_KINDS : PROBE_KINDS;
+    const probed = await runProbes(underTest, context, { kinds, costly: await costly(findings), reuse });
     return {
       ...probed,
       findings: [...findings, ...probed.findings],

@@ -23,6 +23,8 @@ export type CheckScope = {
   earlierTables?: string[];
   /** Routes that are built by now. Probes touch no others. */
   routes: string[];
+  /** Leaves out the probes of the Worker, whose faults a designer cannot mend. The release gate runs them. */
+  pagesOnly?: boolean;
   /** Given when this work answers for the upgrade: it holds a migration, or an upgrade scenario is due. */
   previous?: EarlierVersion;
   screenshotDir?: string;

@@ -27,10 +27,12 @@ import { unaskedField } from "./unasked-field.ts";
 import { unsetSecret } from "./unset-secret.ts";
 import { wildcard } from "./wildcard.ts";
 
+/** Those that a page's own files can fail. */
+export const BROWSER_PROBE_KINDS: readonly ProbeKind[] = [markup, ...PAGE_PROBE_KINDS];
+
 /** Probes start in this order. Those that use the browser are first, since they would otherwise be left running alone. */
 export const PROBE_KINDS: readonly ProbeKind[] = [
-  markup,
-  ...PAGE_PROBE_KINDS,
+  ...BROWSER_PROBE_KINDS,
   growth,
   guard,
   unsetSecret,

@@ -7,7 +7,6 @@ import { type OnAsset, type ProbeMemory, type Reuse, watchingAssets } from "../r
 import { ScenarioFailed } from "../scenario/failure.ts";
 import { type AppUnderTest, closing, inScratchFolder } from "../tools.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { PROBE_KINDS } from "./kinds.ts";
 import { poolOf } from "./pool.ts";
 import {
   BREACHES_SHOWN,
@@ -134,22 +133,21 @@ function withSetups<Result>(fresh: AppUnderTest, work: (setups: Setups) => Promi
   );
 }
 
-/** Runs every probe that the blueprint and the traffic call for. */
+/** Runs every probe of these kinds that the blueprint and the traffic call for. */
 export function runProbes(
   underTest: AppUnderTest,
   context: ProbeContext,
-  costly: Costly,
-  reuse?: Reuse,
+  { kinds, costly, reuse }: { kinds: readonly ProbeKind[]; costly: Costly; reuse?: Reuse | undefined },
 ): Promise<Probed> {
   const memory = reuse?.probes(
     context.transcripts,
     context.routes.map(({ id }) => id),
   );
   return withSetups(underTest, async (setups) => {
-    const run = (kinds: readonly ProbeKind[]): Promise<Ran[]> =>
-      allEnded(plan(kinds, context).map((probe) => runOne(probe, context, setups, memory)));
-    const first = await run(PROBE_KINDS.filter((kind) => !kind.costly || costly === "together"));
+    const run = (some: readonly ProbeKind[]): Promise<Ran[]> =>
+      allEnded(plan(some, context).map((probe) => runOne(probe, context, setups, memory)));
+    const first = await run(kinds.filter((kind) => !kind.costly || costly === "together"));
     const goesOn = costly === "last" && !first.some(({ outcome }) => fails(outcome));
-    return summarise([...first, ...(goesOn ? await run(PROBE_KINDS.filter((kind) => kind.costly)) : [])]);
+    return summarise([...first, ...(goesOn ? await run(kinds.filter((kind) => kind.costly)) : [])]);
   });
 }

@@ -40,7 +40,7 @@ export function openWorkbench(session: Session, { job, place, subject, owns, due
   const dueIds = due.scenarios.map(({ id }) => id);
   const earlierTables = previousSpec(journal)?.blueprint.tables.map(({ name }) => name) ?? [];
   // The release gate can reuse a scenario's result only if it comes with its pictures.
-  const screenshotDir = journal.run.sorted && join(scratchDir(journal), `${place.task}.pictures`);
+  const screenshotDir = join(scratchDir(journal), `${place.task}.pictures`);
   const failures = new Map<string, number>();
   const state: Bench["state"] = { claimed: false };
   let running: { version: string; trial: Trial } | undefined;
@@ -72,6 +72,7 @@ export function openWorkbench(session: Session, { job, place, subject, owns, due
         ...due,
         scenarios: dueIds,
         files,
+        pagesOnly: job.role === "designer",
         earlierTables,
         previous,
         screenshotDir,
