@@ -153,10 +153,15 @@ async function withStoredScreenshot(env, screenshot, record) {
   }
 }
 
-/** A leftover object does no harm, so a failure here does not fail the request. */
+/** No wish names this key any more, so no later request could delete it: try twice, then fail the request. */
 async function discardScreenshot(env, key) {
   if (!key) return;
-  await env.SCREENSHOTS.delete(key).catch(() => console.warn("An unused screenshot could not be deleted."));
+  try {
+    await env.SCREENSHOTS.delete(key);
+  } catch {
+    console.warn("An unused screenshot could not be deleted. Trying once more.");
+    await env.SCREENSHOTS.delete(key);
+  }
 }
 
 /**
