@@ -117,7 +117,7 @@ test("where nothing can be rolled back it says so, and a refused rollback can be
   const yard = await yardForTest({ files: BROKEN });
   const first = await yard.request("staging");
   expect(endOf(first)).toMatch(/^stuck: live_check_failed: .*first deploy, so there is nothing to roll back to/);
-  expect(first.cause?.hint).toContain("wrangler tail wall-staging");
+  expect(first.cause?.hint).toContain("workerwright tail wall --env staging");
 
   await publishWall(yard.appDir, { files: countThat("json({ count })") });
   expect(endOf(await yard.call("run_resume", { runId: first.id }))).toBe("deployed");
