@@ -44,7 +44,7 @@ test("no tool, and no way of saying yes, deploys a run that awaits approval", as
     ...{ runId, app: "wall", env: "production", browser: false, quick: true, vision: "yes.md", name: "yes" },
     ...{ hint: YES, text: YES, title: YES, key: digest, answer: { text: YES }, agent: "the owner", task: "deploy" },
     ...{ options: ["wall"], fields: [{ name: "app", label: YES }], path: "/approve", sql: "SELECT 1" },
-    ...{ blob: "0".repeat(64), resultId: digest },
+    ...{ blob: "0".repeat(64), resultId: digest, backup: "none", errorId: "0123abcd" },
   };
   const claims = [{ confirm: true }, { approved: true }, { digest, typedName: "wall", by: "the owner" }];
   const replies: Record<string, unknown> = {
