@@ -174,6 +174,11 @@ describe("matching", () => {
     expect(await send("PUT /admin?styled")).toMatchObject({ status: 405, headers: { allow: "GET, HEAD, POST" } });
   });
 
+  test("a form that is sent before its script has loaded stays on its page", async () => {
+    expect(await send("POST /books/1", { headers: { accept: "text/html" } })).toMatchObject({ status: 204 });
+    expect(await send("POST /books/1")).toMatchObject({ status: 405 });
+  });
+
   test("the gates' matcher agrees with the shipped router", async () => {
     const paths = fc.array(fc.constantFrom("a", "b", "c+", "+", "admin", "base.css", "%61", "%zz", ""), {
       minLength: 1,

@@ -184,7 +184,9 @@ const TESTS: Record<string, object[]> = {
     joins,
     onPage(
       ...[{ goto: "/" }, { see: "No notes yet." }, { click: "Add" }, { see: "Title is required." }],
+      { fill: "Gate key", with: "4711" },
       ...[{ fill: "Title", with: "<b>Seeds</b>" }, { fill: "Stars", with: "4" }, { reload: true }],
+      { see: { name: "Gate key", value: "" } },
       ...[{ see: { name: "Title", value: "<b>Seeds</b>" } }, { click: "Add", double: true }],
       { see: { role: "img", name: "Ratings", text: "<b>Seeds</b>: 4" } },
       { see: { name: "Title", value: "" } },

@@ -4,7 +4,9 @@ import { tabMemory } from "./tab-memory.js";
 /** For each form that `fill` has filled: the record, and how the controls showed it. */
 const filled = new WeakMap();
 
-const NEVER_KEPT = /^(off|one-time-code|cc-.*)$/;
+const NEVER_KEPT = /^(one-time-code|cc-.*)$/;
+/** `autocomplete="off"` is put on any title to stop suggestions, so it marks a secret only with such a name. */
+const SECRET_NAME = /key|token|secret|pass|code|pin$|card|account/i;
 
 /** A control named `elements` or `id` hides the form's own property, so forms are read by selector and attribute. */
 const controlsOf = (form) => [
@@ -92,9 +94,11 @@ export function draftName(form) {
 /** Keeps one control's value. Only what was typed is kept, so the rest of a record is always current. */
 export function saveDraft(form, control) {
   const controls = controlsByName(form).get(control.name);
+  const autocomplete = control.getAttribute("autocomplete") ?? form.getAttribute("autocomplete") ?? "";
   const isPrivate =
     form.querySelector("[type=password], [autocomplete$=-password]") ||
-    NEVER_KEPT.test(control.getAttribute("autocomplete") ?? form.getAttribute("autocomplete") ?? "");
+    NEVER_KEPT.test(autocomplete) ||
+    (autocomplete === "off" && SECRET_NAME.test(control.name));
   if (!controls || isPrivate || control.type === "file") return;
   tabMemory.set(draftName(form), { ...tabMemory.get(draftName(form)), [control.name]: read(controls) });
 }

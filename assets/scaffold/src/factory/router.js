@@ -82,6 +82,10 @@ async function dispatch(app, { route, params, allowed, malformed }, context) {
   }
 
   if (route) return "file" in route ? fetchAsset(context, route.file) : run(route, context);
+  // A form that is sent before its script has loaded posts to its own page. With 204 the browser stays, with what was typed.
+  if (request.method === "POST" && allowed.includes("GET") && wantsPage(request)) {
+    return new Response(null, { status: 204 });
+  }
   if (allowed.length > 0) throw new HttpError(405, "This method is not allowed here.", { Allow: allowed.join(", ") });
   // A person who adds a slash means the page without it. Only one slash may lead, or it would name another host.
   const bare = url.pathname.replace(/^(\/[^/].*?)\/+$/, "$1");
