@@ -45,6 +45,11 @@ test("a double click is two clicks", async () => {
   expect((await run([twice])).failure).toBeUndefined();
 });
 
+test.each(["Send", "Word"])("Enter on %s waits while the page holds its button, as a click does", async (on) => {
+  const held = onPage({ goto: "/held.html" }, { press: "Enter", on }, { see: "Sent" });
+  expect((await run([held])).failure).toBeUndefined();
+});
+
 test("a person's way through a page", async () => {
   const steps = [
     addParcel("Box 1"),

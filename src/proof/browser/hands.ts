@@ -14,6 +14,12 @@ const LARGE_FILE_BYTES = 500_000;
 
 const DISMISSING = /^\W*(cancel|no|keep|close|back|not now|never ?mind)\b/i;
 
+const ACTIVATING = /^(Enter|Space| )$/;
+/** A page holds its buttons for a moment against a double click. A click waits for that to pass, and so must a key. */
+const IS_HELD = `(({ activeElement: focused }) =>
+  [focused, focused?.matches("input") && focused.form?.querySelector("button:not([type=button]), [type=submit]")]
+    .some((control) => control?.ariaDisabled === "true"))(document)`;
+
 const notFound = (expected: string): ScenarioFailed =>
   new ScenarioFailed({ code: "not_on_page", summary: `Expected ${expected}.`, expected });
 
@@ -38,7 +44,11 @@ export class Hands {
   }
 
   async press({ press, on, in: within }: ActionOf<"press">): Promise<void> {
-    await (on === undefined ? this.#tab.page.keyboard : await this.find(anyNamed, on, within)).press(press);
+    const { page } = this.#tab;
+    const control = on === undefined ? undefined : await this.find(anyNamed, on, within);
+    await control?.focus();
+    if (ACTIVATING.test(press)) await eventually(async () => !(await page.evaluate<boolean>(IS_HELD)));
+    await (control ?? page.keyboard).press(press);
   }
 
   async capture({ from, re, in: within }: ActionOf<"save">): Promise<string> {
