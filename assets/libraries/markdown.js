@@ -27,15 +27,15 @@ export const sanitizeHtml = (html) => sanitiser.process(String(html ?? ""));
 
 /**
  * CommonMark with tables, strike-through and bare links, as safe HTML. HTML in the text stays text.
- * `topHeading` is the level that `#` gets, so that a page keeps its one `<h1>`.
+ * `topHeading` is the level that `#` gets, so that a page keeps its one `<h1>`. `breaks` keeps single line breaks.
  */
-export function renderMarkdown(text, { topHeading = 1 } = {}) {
+export function renderMarkdown(text, { topHeading = 1, breaks = false } = {}) {
   const tokens = parser.parse(String(text ?? ""), {});
   for (const token of tokens.filter(({ type }) => type.startsWith("heading_"))) {
     token.tag = `h${Math.min(6, Number(token.tag[1]) + topHeading - 1)}`;
   }
   // A wide table scrolls by itself, and the keyboard can reach it.
-  return sanitizeHtml(parser.renderer.render(tokens, parser.options, {}))
+  return sanitizeHtml(parser.renderer.render(tokens, { ...parser.options, breaks }, {}))
     .replaceAll("<table>", '<div class="table-scroll" tabindex="0"><table>')
     .replaceAll("</table>", "</table></div>");
 }

@@ -18,6 +18,7 @@ const has = (text: string) => expect.stringContaining(text);
 /** Code that calls a library, and what it must give wherever the library runs. */
 const CASES: [LibraryName, string, unknown][] = [
   ["markdown", 'renderMarkdown("# Hi\\n\\n*a* ~~b~~", { topHeading: 2 })', "<h2>Hi</h2>\n<p><em>a</em> <s>b</s></p>\n"],
+  ["markdown", 'renderMarkdown("a\\nb", { breaks: true })', "<p>a<br>\nb</p>\n"],
   ["markdown", 'renderMarkdown("<img src=x onerror=a()>")', "<p>&lt;img src=x onerror=a()&gt;</p>\n"],
   ["markdown", 'renderMarkdown("[a](javascript:b())")', expect.not.stringContaining("href")],
   [

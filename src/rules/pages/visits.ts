@@ -5,12 +5,13 @@ import { namesIn } from "../scenario/templates.ts";
 
 export const viewportOf = (width: Width = "phone") => (width === "phone" ? "phone" : "desktop");
 
-function sampleFile(filename: string): { filename: string; content: Json } {
+function sampleFile(filename: string, text?: string): { filename: string; content: Json } {
+  if (text !== undefined) return { filename, content: text };
   const format = /\.png$/i.test(filename) ? "png" : /\.jpe?g$/i.test(filename) ? "jpeg" : undefined;
   return { filename, content: format ? { $bytes: 4000, format } : "A few lines of sample text.\n" };
 }
 
-export function actionOf({ do: verb, on = "", with: value = "", in: within }: Move): Action {
+export function actionOf({ do: verb, on = "", with: value = "", in: within, content }: Move): Action {
   const place = within === undefined ? {} : { in: within };
   const actions: Record<Move["do"], Action> = {
     goto: { goto: on },
@@ -21,7 +22,7 @@ export function actionOf({ do: verb, on = "", with: value = "", in: within }: Mo
     check: { check: on, ...place },
     uncheck: { uncheck: on, ...place },
     press: { press: on },
-    upload: { upload: on, file: sampleFile(value || "photo.png") },
+    upload: { upload: on, file: sampleFile(value || "photo.png", content) },
     back: { back: true },
     reload: { reload: true },
   };
@@ -33,6 +34,7 @@ export const describeMove = (move: Move): string =>
     move.do.replace("_", "-"),
     move.on && JSON.stringify(move.on),
     move.with !== undefined && `with ${JSON.stringify(move.with)}`,
+    move.content !== undefined && `holding ${JSON.stringify(move.content)}`,
     move.in && `in ${JSON.stringify(move.in)}`,
   ]
     .filter(Boolean)
