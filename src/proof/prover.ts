@@ -36,9 +36,9 @@ export function openProver({ env, browser, onCommand, signal, remembering }: Pro
     sandbox: createSandbox(),
     browser: browser ? createBrowserPool(env) : undefined,
     onCommand,
+    remembering,
     queue: createQueue(stopped),
   };
-  const withMemory: ProofTools = { ...tools, remembering };
   const proofs = new Map<string, Proof>();
 
   function remember(key: string, proof: Proof): Proof {
@@ -67,16 +67,15 @@ export function openProver({ env, browser, onCommand, signal, remembering }: Pro
     check: (subject, scope) =>
       untilStopped(async () => {
         const key = keyOf(subject, [scope.scenarios, scope.files, scope.tables, scope.routes, scope.previous?.dir]);
-        return proofs.get(key) ?? remember(key, await check(withMemory, subject, scope));
+        return proofs.get(key) ?? remember(key, await check(tools, subject, scope));
       }),
     verify: (subject, options = {}) =>
       untilStopped(async () => {
-        const proof = await verify(withMemory, subject, options);
+        const proof = await verify(tools, subject, options);
         remembering?.memory.settle(subject.seed);
         return remember(keyOf(subject, "verify"), proof);
       }),
-    play: (subject, scenarios, screenshotDir) =>
-      untilStopped(() => play(withMemory, subject, scenarios, screenshotDir)),
+    play: (subject, scenarios, screenshotDir) => untilStopped(() => play(tools, subject, scenarios, screenshotDir)),
     sabotage: (subject, only) =>
       untilStopped(() => sabotage(tools, subject, { only, verified: proofs.get(keyOf(subject, "verify"))?.scenarios })),
     trial: (subject) => untilStopped(() => openTrial(tools, subject)),

@@ -86,8 +86,9 @@ export const ownerOperations = {
         name,
         purpose,
         optional,
+        isSet: set.includes(name),
       }));
-      return { secrets: secrets.map((secret) => ({ ...secret, isSet: set.includes(secret.name) })) };
+      return { secrets };
     },
   }),
 };
