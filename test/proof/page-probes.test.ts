@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
 import { openProver } from "../../src/proof/prover.ts";
+import { answersQuestion } from "../../src/rules/pages/deleting.ts";
 import { failureFault, type Showing } from "../../src/rules/pages/failure.ts";
 import { writeFiles } from "../../src/store/files/trees.ts";
 import { diaryApp, scopeOf } from "../support/proof-subjects.ts";
@@ -20,16 +21,22 @@ test("pages on the kit pass every page probe", async () => {
   const { findings, probes } = await prover.check(app, scopeOf(app));
   expect(findings.map(({ message }) => message)).toEqual([]);
   expect(probes.map(({ id }) => id).sort()).toEqual([
+    "destroying-remove",
     "double-submit-add",
+    "double-submit-jot",
     "double-submit-remove",
+    "failed-refresh-jot",
     "form-round-trip-save",
     "layout-edit",
     "layout-index",
     "layout-new",
     "lost-page-address",
+    "lost-work-add",
+    "lost-work-save",
     "page-failure-edit",
     "page-failure-index",
     "signed-out-back",
+    "stale-page-remove",
   ]);
 });
 
@@ -58,15 +65,26 @@ async function show() {
 }
 list.append(Object.assign(document.createElement("li"), { textContent: "Loading…" }));
 show().catch(() => {});
+const jot = document.querySelector("#jot");
+jot.onsubmit = async (event) => {
+  event.preventDefault();
+  const body = JSON.stringify({ title: jot.elements.title.value, place: "" });
+  await fetch("/api/jottings", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const complain = () => jot.append(Object.assign(document.createElement("p"), { role: "alert", textContent: "Not saved." }));
+  await show().then(() => jot.reset(), complain);
+};
 document.querySelector("#out").onclick = async () => {
   await fetch("/api/sign-out", { method: "POST" });
   location.href = "/new";
 };`;
 
+const KEEPS_RESTORED_PAGE = `<script>addEventListener("pageshow", (event) => event.stopImmediatePropagation());</script>`;
+
 test("each planted fault fails its probe, which names the page", async () => {
   const app = diaryApp({
     edits: [
       ["fill(form, await api(path))", "fill(form, { title: (await api(path)).title })"],
+      ["<title>Edit entry</title>", `<title>Edit entry</title>${KEEPS_RESTORED_PAGE}`],
       ["<h1>Edit entry</h1>", '<h1>Edit entry</h1><p style="width: 3rem">$1,200.00</p>'],
     ],
     files: { "public/new.js": BUTTON_COMES_BACK, "public/list.js": CARELESS_LIST },
@@ -80,12 +98,29 @@ test("each planted fault fails its probe, which names the page", async () => {
   expect(Object.fromEntries(findings.map(({ probe, file, message }) => [probe, [file, message]]))).toEqual({
     "double-submit-add": found("public/new.html", "the table entries gained"),
     "double-submit-remove": found("public/index.html", "Late swallows"),
+    "double-submit-jot": found("public/index.html", "the table entries gained"),
+    "destroying-remove": found("public/index.html", '"First frost" was deleted at once'),
+    "stale-page-remove": found("public/edit.html", '/entries/1 shows "First frost"'),
+    "lost-work-add": found("public/new.html", "is gone"),
+    "failed-refresh-jot": found("public/index.html", 'says "Not saved."'),
     "signed-out-back": found("public/index.html", '/ shows "'),
     "page-failure-index": found("public/index.html", 'it stays at "Loading…"'),
     "form-round-trip-save": found("public/edit.html", 'place went from "The old mill'),
     "layout-edit": found("public/edit.html", '"$1,200.00" is split'),
     "lost-page-address": found(undefined, "/new/ opened in a browser"),
   });
+});
+
+test.each([
+  [{ click: "Delete" }, [{ goto: "/" }], false],
+  [{ click: "Delete" }, [{ click: "First frost" }, { see: "Edit" }], false],
+  [{ click: "Delete", in: "B" }, [{ click: "Delete", in: "A" }], false],
+  [{ click: "Delete", confirm: "accept" }, [], true],
+  [{ click: "Yes, remove it" }, [{ click: "Delete" }, { see: "Really?" }], true],
+  [{ click: "Delete for good" }, [{ click: "Delete account" }], true],
+  [{ click: "Close the shop" }, [{ fill: "Type its name", with: "Acme" }], true],
+])("%j after %j answers a question: %s", (pressed, earlier, answers) => {
+  expect(answersQuestion(pressed, earlier)).toBe(answers);
 });
 
 const showing = (main: string[], more: Partial<Showing> = {}): Showing => ({

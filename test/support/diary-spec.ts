@@ -42,6 +42,7 @@ const blueprint = blueprintSchema.parse({
     route("leave", "POST /api/sign-out"),
     route("list", "GET /api/entries"),
     route("add", "POST /api/entries", { body }),
+    route("jot", "POST /api/jottings", { body, handler: "src/entries.js#add" }),
     route("read", "GET /api/entries/:id"),
     route("save", "PUT /api/entries/:id", { body }),
     route("remove", "DELETE /api/entries/:id"),
@@ -77,10 +78,18 @@ export const diarySpec: AppSpec = {
     browsing("writes", [
       { goto: "/new" },
       { fill: "Title", with: "Thaw" },
+      { fill: "Place", with: 'The lane,\nby the "Plough"' },
       { click: "Publish" },
       { see: "First frost" },
     ]),
     browsing("deletes", [{ goto: "/" }, { click: "Delete", in: "First frost" }, { notSee: "First frost" }]),
+    browsing("jots", [{ goto: "/" }, { fill: "A few words", with: "Hail" }, { click: "Jot" }, { see: "Hail" }]),
+    browsing("burns", [
+      { goto: "/entries/1" },
+      { see: { name: "Title", value: "First frost" } },
+      { click: "Burn", confirm: "accept" },
+      { see: "Late swallows" },
+    ]),
     browsing("edits", [
       { goto: "/entries/1" },
       { see: { name: "Title", value: "First frost" } },

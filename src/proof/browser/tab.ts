@@ -73,6 +73,8 @@ export class Tab {
   /** How the next confirm dialog is answered, and how many have been asked. */
   answer: "accept" | "dismiss" = "accept";
   confirmations = 0;
+  /** How often the page has asked before it was left. */
+  leaveWarnings = 0;
   /** Where the page went when it left the app, which no test follows. */
   leftFor: string | undefined;
   readonly #state: ScenarioState;
@@ -198,6 +200,7 @@ export class Tab {
   #onDialog(dialog: Dialog): void {
     const type = dialog.type();
     if (type === "confirm") this.confirmations++;
+    if (type === "beforeunload") this.leaveWarnings++;
     if (type === "alert" || type === "prompt") {
       this.alerts.push(dialog.message());
       const summary = `The page called ${type}("${dialog.message()}"). Show messages in the page, and text as text.`;

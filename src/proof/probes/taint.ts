@@ -72,11 +72,13 @@ const wordsOf = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/
 /** What an action types that is free text: the page sent it as such, or its label is named like a text field. */
 function typedText(action: Action, step: StepOf<"browser">, typing: Typing): string | undefined {
   if (!isAction(action, "fill") || typeof action.with !== "string" || action.with.trim() === "") return undefined;
-  if (typing.sentAsText?.includes(action.with)) return action.with;
   const called = typing.pages.filter(({ id }) => step.pages.includes(id)).flatMap(({ calls }) => calls);
-  const names = typing.routes
-    .filter(({ id }) => called.includes(id))
-    .flatMap(({ body }) => body?.fields ?? [])
+  const fields = typing.routes.filter(({ id }) => called.includes(id)).flatMap(({ body }) => body?.fields ?? []);
+  // A text at its limit has no room for markup, and the app would rightly refuse it.
+  const { length } = [...action.with];
+  if (fields.some(({ maxLength }) => maxLength === length)) return undefined;
+  if (typing.sentAsText?.includes(action.with)) return action.with;
+  const names = fields
     .filter(({ type, sensitive }) => type === "text" && sensitive !== "password" && sensitive !== "secret")
     .map(({ name }) => wordsOf(wordOf(keysOf(name))));
   return isAddress(action.with) || names.some((name) => wordsOf(action.fill).includes(name)) ? action.with : undefined;

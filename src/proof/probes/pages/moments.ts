@@ -9,13 +9,13 @@ import type { Driver } from "../../browser/tabs.ts";
 import type { Playback } from "../../scenario/playback.ts";
 import type { Overheard } from "../../scenario/state.ts";
 import { holdsConnection } from "../checkpoints.ts";
-import { forkAt, type Outcome, type ProbeContext, type ProbedApp } from "../probe.ts";
+import { forkAt, type Outcome, type ProbeContext, type ProbedApp, type ProbeKind } from "../probe.ts";
 
 /** Just before the action with the index `action`, in the step with the index `index`. */
 export type Moment = { scenario: Scenario; index: number; action: number; actor: string };
 
-/** A click or a key that made the page send a write, which the app accepted. */
-export type Submit = Moment & { route: Route; pressed: Action };
+/** A click or a key that made the page send a write, which the app accepted. The page may then go on to another, or read. */
+export type Submit = Moment & { route: Route; pressed: Action; leadsTo: "page" | "reads" | "nothing" };
 
 export function actionsAt({ scenario, index }: Pick<Moment, "scenario" | "index">): Action[] {
   const step = scenario.steps[index];
@@ -33,6 +33,14 @@ export function fileAt(blueprint: Blueprint, url: string): string | undefined {
   return page && fileOfPage(blueprint, page);
 }
 
+function sequelOf(write: Overheard, overheard: readonly Overheard[]): Submit["leadsTo"] {
+  const kinds = overheard
+    .filter(({ step, action, method }) => step === write.step && action === write.action && method === "GET")
+    .map(({ headers }) => headers["sec-fetch-dest"]);
+  if (kinds.includes("document")) return "page";
+  return kinds.includes("empty") ? "reads" : "nothing";
+}
+
 export function submitsIn({ transcripts, blueprint }: ProbeContext): Submit[] {
   return transcripts.flatMap(({ scenario, overheard }) =>
     overheard.flatMap((heard): Submit[] => {
@@ -42,7 +50,8 @@ export function submitsIn({ transcripts, blueprint }: ProbeContext): Submit[] {
       if (!pressed || !route || method === "GET" || response.status >= 400) return [];
       // A retry after a lost answer is no ordinary press.
       const isRetry = actionsAt(moment).some((each, at) => at < action && isAction(each, "loseAnswer"));
-      return isAction(pressed, "click", "press") && !isRetry ? [{ ...moment, route, pressed }] : [];
+      if (!isAction(pressed, "click", "press") || isRetry) return [];
+      return [{ ...moment, route, pressed, leadsTo: sequelOf(heard, overheard) }];
     }),
   );
 }
@@ -69,6 +78,23 @@ export function quickestOfEach<Start extends Moment>(
   const slowestFirst = starts.toSorted((a, b) => costOf(b) - costOf(a));
   return [...new Map(slowestFirst.map((start) => [nameOf(start), start]))].sort(([a], [b]) => (a < b ? -1 : 1));
 }
+
+/**
+ * A probe for each route with a submit that `applies`, in an app on the kit's pages. There the remedy is one call, and an
+ * app that was built before the kit is not kept from its next deploy.
+ */
+export const onePerRoute =
+  (
+    applies: (submit: Submit) => boolean,
+    run: (underTest: ProbedApp, submit: Submit) => Promise<Outcome>,
+  ): ProbeKind["derive"] =>
+  (context) => {
+    const submits = context.blueprint.kit?.includes("pages") ? submitsIn(context).filter(applies) : [];
+    return quickestOfEach(submits, ({ route }) => route.id).map(([subject, submit]) => ({
+      subject,
+      run: (underTest) => run(underTest, submit),
+    }));
+  };
 
 /** Replays a scenario as far as the moment, and hands over the actor's browser. */
 export async function atMoment(

@@ -1,4 +1,4 @@
-import { api, fill, goTo, loadInto, onSubmit } from "/factory/kit.js";
+import { api, confirmAction, fill, goTo, loadInto, onClick, onSubmit } from "/factory/kit.js";
 
 const [form, path] = [document.querySelector("form"), `/api${location.pathname}`];
 
@@ -6,4 +6,9 @@ loadInto(form, async () => fill(form, await api(path)));
 onSubmit(form, async (json) => {
   await api(path, { method: "PUT", json });
   goTo("/", "Saved.");
+});
+onClick(document.querySelector("#burn"), async () => {
+  if (!(await confirmAction("Burn this entry?", "Burn"))) return;
+  await api(path, { method: "DELETE" });
+  goTo("/", "Burnt.");
 });
