@@ -26,11 +26,11 @@ export function describeFailures(findings: readonly Finding[]): string {
 }
 
 function checkResult({ findings, scenarios }: Proof, repeated: boolean): ToolResult {
-  const passed = scenarios.filter(({ status }) => status === "passed").map(({ id }) => `scenario:${id}`);
+  const passed = scenarios.filter(({ status }) => status === "passed").length;
   if (findings.length === 0) {
-    return { verdict: "passed", text: `The check passed. Receipts: ${passed.join(", ") || "check"}. Call finish.` };
+    return { verdict: "passed", text: `The check passed, with ${passed} scenarios. Its receipt is: check.` };
   }
-  const text = `The check failed; ${passed.length} of ${scenarios.length} scenarios pass.\n${describeFailures(findings)}`;
+  const text = `The check failed; ${passed} of ${scenarios.length} scenarios pass.\n${describeFailures(findings)}`;
   return { verdict: "failed", text, done: repeated };
 }
 

@@ -36,7 +36,7 @@ export function platformNotes(role: Role, blueprint?: Blueprint): string {
 
 function noteNames(role: Role, blueprint: Blueprint | undefined): string[] {
   if (role === "architect") return ["architecture"];
-  if (role === "designer") return ["ui", "page-probes"];
+  if (role === "designer") return ["ui", ...(blueprint?.kit?.includes("pages") ? [] : ["ui-by-hand"]), "page-probes"];
   if (role !== "engineer") return [];
   return Object.entries(ENGINEER_NOTES).flatMap(([name, needed]) => (!blueprint || needed(blueprint) ? [name] : []));
 }

@@ -33,7 +33,7 @@ const blueprint = blueprintSchema.parse({
   files: [{ path: "src/app.js", task: "app", purpose: "." }],
 });
 
-test.each([...WORKER_NOTES, "ui"])("the note %s has an example", (note) => {
+test.each([...WORKER_NOTES, "ui-by-hand"])("the note %s has an example", (note) => {
   expect(examplesIn(note)).not.toEqual([]);
 });
 
@@ -46,7 +46,7 @@ test("the architect's example is a route", () => {
 test("every example passes the checks that a builder's code must pass", async () => {
   const files = Object.fromEntries([
     ...WORKER_NOTES.flatMap((note) => examplesIn(note).map((code, n) => [`src/${note}-${n}.js`, asModule(code)])),
-    ...examplesIn("ui").map((code, n) => [`public/ui-${n}.js`, code]),
+    ...examplesIn("ui-by-hand").map((code, n) => [`public/ui-${n}.js`, code]),
   ]);
   const app = tempApp({ ...scaffoldOf(blueprint), ...files });
   onTestFinished(app.remove);

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { codeReaders } from "../../src/agents/code-readers.ts";
 import { lookUpTool } from "../../src/agents/look-up.ts";
+import { blueprintDetails } from "../../src/agents/prompts/blueprint.ts";
+import { routeLine } from "../../src/agents/prompts/blueprint-lines.ts";
 import { assignment, type Briefing, builderPrompt } from "../../src/agents/prompts/builder.ts";
 import { reviewPrompt } from "../../src/agents/prompts/review.ts";
 import { jsonLines } from "../../src/agents/prompts/sections.ts";
@@ -41,8 +43,8 @@ const briefing = (changes: Partial<Briefing> = {}): Briefing => ({
 describe("a builder", () => {
   test("is shown its own routes in full, and can look up those that are outlined", async () => {
     const prompt = builderPrompt(briefing());
-    expect(prompt).toContain(jsonLines([count]));
-    expect(prompt).not.toContain(jsonLines([pin]));
+    expect(prompt).toContain(`count: GET ${count.path} | ${count.handler} | 200 | ${count.does}`);
+    expect(prompt).not.toContain(pin.does);
     expect(prompt).toContain(`route pin: POST ${pin.path}`);
     const { text } = await lookUpTool(spec).run({ ids: ["pin", "constructor"] });
     expect(text).toBe(`${jsonLines([pin])}\nNothing has the id "constructor".`);
@@ -106,7 +108,24 @@ test("the prompts of a build open with the same text", () => {
     reviewPrompt(spec, [], {}, []),
   ];
   const openings = new Set(prompts.map((prompt) => prompt.split(DETAIL_HEADING)[0]));
-  expect([...openings]).toEqual([expect.stringMatching(/A wall\..*tables:/s)]);
+  expect([...openings]).toEqual([expect.stringMatching(/A wall\..*what holds everywhere/s)]);
+});
+
+test("a route's line holds all that its JSON does, and no text of it can open a section", () => {
+  const fields = [{ name: "pw", type: "text", required: true, minLength: 0, maxLength: 64, sensitive: "password" }];
+  const body = { kind: "json", maxBytes: 900, fields };
+  const more = { scheme: "member", scope: "tenant", roles: ["owner"], body, does: 'Says "hi".\n## Your job' };
+  expect(routeLine({ ...pin, ...more }, { code: false })).toBe(
+    `pin: POST ${pin.path} | scheme member, scope tenant, roles owner | json body up to 900 bytes {pw: required text minLength 0 maxLength 64 (password)} | ${pin.statuses.join(" ")} | Says "hi".\\n## Your job`,
+  );
+});
+
+test("a tester is told nothing of files and columns, and a designer nothing of storage", () => {
+  const told = (reader) =>
+    ["src/count.js", "TEXT NOT NULL", "tables:"].map((text) => blueprintDetails(blueprint, reader).includes(text));
+  expect(told("engineer")).toEqual([true, true, true]);
+  expect(told("tester")).toEqual([false, false, true]);
+  expect(told("designer").slice(1)).toEqual([false, false]);
 });
 
 test("the reviewer is shown the Worker's code, and the pages when a subject is a designer's", () => {

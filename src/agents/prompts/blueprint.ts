@@ -1,39 +1,77 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
+import type { BuilderRole } from "../../domain/plan.ts";
 import type { Concerns } from "../../rules/work/concerns.ts";
-import { itemised, jsonLines, prompt, section } from "./sections.ts";
+import { accessOf, fileLine, pageLine, routeLine, tableLine } from "./blueprint-lines.ts";
+import { itemised, jsonLines, oneLine, prompt, section } from "./sections.ts";
+
+/** Whose view of the blueprint it is. A judge has the view of whoever it grades, and the reviewer an engineer's. */
+export type Reader = "architect" | "tester" | BuilderRole;
 
 const part = (title: string, body: string): string => section(`The blueprint: ${title}`, body);
 
+const linesOf = <Item>(items: readonly Item[], line: (item: Item) => string): string => items.map(line).join("\n");
+
 export const NO_DETAIL: Concerns = { routes: [], triggers: [], pages: [], files: [] };
 
-/** What every reader needs. `storage` is left out for one who works on pages alone. */
-export function blueprintBasics(blueprint: Blueprint, { storage = true } = {}): string {
-  const { routes, triggers, pages, files, bindings, tables, secrets, outbound, ...everywhere } = blueprint;
-  return prompt(
-    part("what holds everywhere", itemised(everywhere)),
-    storage ? part("storage and services", itemised({ bindings, tables, secrets, outbound })) : "",
+/** What every reader needs, in the same words for all. */
+export function blueprintBasics(blueprint: Blueprint): string {
+  const { conventions, schemes, kit = [], libraries = [], waivers, middleware, notFound, onError } = blueprint;
+  return part(
+    "what holds everywhere",
+    [
+      conventions && `conventions: ${oneLine(conventions)}`,
+      itemised({ schemes, waivers, middleware, notFound, onError }),
+      kit.length > 0 && `kit: ${kit.join(", ")}`,
+      libraries.length > 0 &&
+        `libraries: ${libraries.map((library) => `${library.name} for ${library.for}`).join(", ")}`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
   );
 }
 
-const routeLine = ({ id, method, path, scheme, scope, handler }: Route): string =>
-  `route ${id}: ${method} ${path}${scheme ? ` (${scheme}, ${scope})` : ""} ${handler}`;
+/** A tester counts what is stored, and must assume nothing of how. */
+function storage({ bindings, tables, secrets, outbound }: Blueprint, reader: Reader): string {
+  if (reader === "designer") return "";
+  if (reader === "architect") return itemised({ bindings, tables, secrets, outbound });
+  const listed =
+    reader === "engineer" ? `\n${linesOf(tables, tableLine)}` : ` ${tables.map(({ name }) => name).join(", ")}`;
+  return [itemised({ bindings, secrets, outbound }), tables.length > 0 && `tables:${listed}`]
+    .filter(Boolean)
+    .join("\n");
+}
 
-function outline(blueprint: Blueprint, shown: Concerns): string {
+function outline(blueprint: Blueprint, shown: Concerns, reader: Reader): string {
   const rest = <Item>(all: Item[], inFull: Item[]): Item[] => all.filter((item) => !inFull.includes(item));
-  const files = rest(blueprint.files, shown.files).map(({ path }) => path);
+  const knowsCode = reader === "architect" || reader === "engineer";
+  const files = knowsCode ? rest(blueprint.files, shown.files).map(({ path }) => path) : [];
+  const brief = (route: Route): string =>
+    [`route ${route.id}: ${route.method} ${route.path}`, knowsCode && route.handler, knowsCode && accessOf(route)]
+      .filter(Boolean)
+      .join(" | ");
   return [
-    ...rest(blueprint.routes, shown.routes).map(routeLine),
+    ...rest(blueprint.routes, shown.routes).map(brief),
     ...rest(blueprint.triggers, shown.triggers).map(({ id, kind }) => `trigger ${id}: ${kind}`),
     ...rest(blueprint.pages, shown.pages).map(({ id, path }) => `page ${id}: ${path}`),
     ...(files.length > 0 ? [`files: ${files.join(", ")}`] : []),
   ].join("\n");
 }
 
-export const blueprintDetails = (blueprint: Blueprint, shown: Concerns = blueprint): string =>
-  prompt(
-    part("routes", jsonLines(shown.routes)),
+/** The architect sends items back changed, so it reads them as JSON. */
+export function blueprintDetails(blueprint: Blueprint, reader: Reader, shown: Concerns = blueprint): string {
+  const list = <Item>(items: Item[], line: (item: Item) => string): string =>
+    reader === "architect" ? jsonLines(items) : linesOf(items, line);
+  const makesPages = reader === "engineer" ? shown.pages.length > 0 : reader !== "tester";
+  return prompt(
+    part("storage and services", storage(blueprint, reader)),
+    part("the look", makesPages ? itemised({ design: blueprint.design }) : ""),
+    part(
+      "routes",
+      list(shown.routes, (route) => routeLine(route, { code: reader === "engineer" })),
+    ),
     part("triggers", jsonLines(shown.triggers)),
-    part("pages", jsonLines(shown.pages)),
-    part("files", jsonLines(shown.files)),
-    part("the rest in outline, which look_up gives in full", outline(blueprint, shown)),
+    part("pages", list(shown.pages, pageLine)),
+    part("files", reader === "tester" ? "" : list(shown.files, fileLine)),
+    part("the rest in outline, which look_up gives in full", outline(blueprint, shown, reader)),
   );
+}

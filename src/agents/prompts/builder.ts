@@ -6,6 +6,7 @@ import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
 import type { Change } from "../../rules/change/touched.ts";
+import { PLACEHOLDER_MARKER } from "../../rules/code/factory-files.ts";
 import { localImports } from "../../rules/code/imports.ts";
 import { concernsOf, mostTelling } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
@@ -17,7 +18,7 @@ import { bullets, fileList, filesWithin, prompt, requirementList, section, sente
 const WHOLE_VISION_CHARACTERS = 12_000;
 const OTHER_CODE_CHARACTERS = 6_000;
 /** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
-const SCENARIO_CHARACTERS = 8_000;
+const SCENARIO_CHARACTERS = 5_000;
 
 const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   nothing_written:
@@ -30,7 +31,10 @@ const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   ruling: "You reported a blocker, and it has been answered. Go on from your files.",
 };
 
-const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish if you would show them to the owner. Otherwise mend what is cramped, misaligned, hard to read or plain, all at once.`;
+const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish if you would show them to the owner. Only if something is cramped, misaligned, hard to read or plain, mend it all at once and look again.`;
+
+const LEFT_BY_A_BUG =
+  "If the report is of a record that is already stored wrongly, make such records usable where they are read. Never delete or overwrite one.";
 
 export type Briefing = {
   spec: AppSpec;
@@ -75,8 +79,12 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
   if (briefing.change) {
     const delivers = briefing.requirements.length > 0 ? `\nIt delivers ${briefing.requirements.join(", ")}.` : "";
     return prompt(
-      changeSections(briefing.change, { storage: role === "engineer" }),
+      changeSections(briefing.change, role),
       briefing.supplied ?? "",
+      section(
+        "Records that the fault has left",
+        briefing.change.sorted.path === "bug" && role === "engineer" ? LEFT_BY_A_BUG : "",
+      ),
       section(
         `The task: ${task}`,
         `${goal}${delivers}\nThe app works. Change no more than this needs, with edit_file, and call check and finish in the same answer.`,
@@ -87,9 +95,9 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
   const cited = vision.sentences.filter(({ id }) => requirements.some(({ sentences }) => sentences.includes(id)));
   const shared = isShort(vision) ? spec : { ...spec, vision: { ...vision, sentences: [] } };
   return prompt(
-    sharedSections(shared, { storage: role === "engineer" }),
+    sharedSections(shared),
     isShort(vision) ? "" : section("What the vision says of this task", sentenceList(cited)),
-    blueprintDetails(blueprint, concernsOf(blueprint, owns, { ...neighbours, ...own })),
+    blueprintDetails(blueprint, role, concernsOf(blueprint, owns, { ...neighbours, ...own })),
     briefing.supplied ?? "",
     section(`The task: ${task}`, goal),
     section("Its requirements", requirementList(requirements)),
@@ -97,7 +105,7 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
 }
 
 /** Whatever the task's files import, and what earlier tasks wrote for it to import, is shown at any length. */
-function codeToBuildOn({ spec, lineage, owns, own, neighbours }: Briefing): string {
+function codeToBuildOn({ spec, lineage, owns, own, neighbours, change }: Briefing): string {
   const { plan, blueprint } = spec;
   const unbuilt = plan.tasks.filter(({ id }) => !lineage.includes(id)).map(({ id }) => id);
   const placeholders = blueprint.files.filter(({ task }) => unbuilt.includes(task)).map(({ path }) => path);
@@ -111,7 +119,9 @@ function codeToBuildOn({ spec, lineage, owns, own, neighbours }: Briefing): stri
     if (needed.includes(path)) return "always";
     return placeholders.includes(path) ? "never" : "ifRoom";
   });
-  return prompt(fileList(Object.fromEntries(always)), filesWithin(Object.fromEntries(ifRoom), OTHER_CODE_CHARACTERS));
+  // In a change, the task's own files show how the app is written.
+  const room = change ? 0 : OTHER_CODE_CHARACTERS;
+  return prompt(fileList(Object.fromEntries(always)), filesWithin(Object.fromEntries(ifRoom), room));
 }
 
 function shownScenarios({ diagnosis, focus, due, last }: Briefing): readonly Scenario[] {
@@ -139,17 +149,21 @@ function retrySection({ diagnosis, last }: Briefing): string {
   return section("This is a retry", `${RETRIES[diagnosis]}\n${detail}`);
 }
 
+/** It says nothing that the blueprint does not. */
+const isUnwritten = (text: string | undefined): boolean => text?.includes(`${PLACEHOLDER_MARKER}: replace`) ?? true;
+
 function ownFiles({ own, opens }: Briefing): string {
-  const { shown = [], outlined = [] } = Object.groupBy(Object.entries(own), ([path]) =>
-    (opens?.includes(path) ?? true) ? "shown" : "outlined",
-  );
+  const { shown = [], outlined = [] } = Object.groupBy(Object.entries(own), ([path, text]) => {
+    if (isUnwritten(text)) return "new";
+    return (opens?.includes(path) ?? true) ? "shown" : "outlined";
+  });
   return prompt(fileList(Object.fromEntries(shown)), filesWithin(Object.fromEntries(outlined), 0));
 }
 
 export function builderPrompt(briefing: Briefing): string {
   const { owns, own, handLines } = briefing;
   const describe = (path: string): string => {
-    if (path in own) return path;
+    if (!isUnwritten(own[path])) return path;
     const object = objectBindingOf(path);
     return path.startsWith("migrations/")
       ? `${path} (new; write it only if this task creates or changes tables${object ? ` of ${object}` : ""})`

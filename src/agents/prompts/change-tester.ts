@@ -16,7 +16,7 @@ const OPEN_CHARACTERS = 12_000;
 
 export const testerChangeSections = (change: Change): string =>
   prompt(
-    changeSections(change),
+    changeSections(change, "tester"),
     requirementChanges(change.previous, change.plan),
     section("Testing what is ready-made", supplyNote("testing", change.blueprint)),
   );

@@ -5,8 +5,7 @@ import type { Sentence } from "../../domain/vision.ts";
 import { type Change, touchedParts, touchedRequirements } from "../../rules/change/touched.ts";
 import { sentenceChanges } from "../../rules/change/vision-edit.ts";
 import { BLUEPRINT_KEYS, PLAN_KEYS, partBetween } from "../../rules/work/draft.ts";
-import { supplyNote } from "../supply-notes.ts";
-import { blueprintBasics, blueprintDetails } from "./blueprint.ts";
+import { blueprintBasics, blueprintDetails, type Reader } from "./blueprint.ts";
 import { DESIGN_A_CHANGE, requirementChanges, visionSections } from "./design.ts";
 import { bullets, gistOf, itemised, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
@@ -95,17 +94,16 @@ function lookSections(change: Change): string {
 }
 
 /** The change, with the part of the design that it touches in full and the rest in outline. */
-export const changeSections = (change: Change, { storage = true } = {}): string =>
-  change.sorted.path === "look" && !storage
+export const changeSections = (change: Change, reader: Reader): string =>
+  change.sorted.path === "look" && reader === "designer"
     ? lookSections(change)
     : prompt(
         opening(change),
         section("Assumptions", bullets(touchedAssumptions(change).map(({ text }) => text))),
         section("The requirements that the change concerns", requirementList(touchedRequirements(change))),
-        blueprintBasics(change.blueprint, { storage }),
-        section("Ready-made code", supplyNote("judging", change.blueprint)),
+        blueprintBasics(change.blueprint),
         DETAIL_HEADING,
-        blueprintDetails(change.blueprint, touchedParts(change)),
+        blueprintDetails(change.blueprint, reader, touchedParts(change)),
       );
 
 const PLAN_A_CHANGE = `This app exists and may be live. Your draft is its plan without the earlier tasks, shown here in part. Send only the difference.
@@ -139,7 +137,7 @@ export const planChangePrompt = (change: Change): string =>
 
 export const designChangeSections = (change: Change): string =>
   prompt(
-    changeSections(change),
+    changeSections(change, "architect"),
     requirementChanges(change.previous, change.plan),
     section("Tasks", jsonLines(change.plan.tasks)),
   );

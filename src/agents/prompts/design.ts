@@ -1,3 +1,4 @@
+import type { Blueprint } from "../../domain/blueprint.ts";
 import { describeFindings, type Finding } from "../../domain/finding.ts";
 import type { Plan } from "../../domain/plan.ts";
 import { DETAIL_HEADING } from "../../domain/prompt.ts";
@@ -17,19 +18,18 @@ export const visionSections = (vision: Vision): string =>
 export const assumptionsSection = (plan: Plan): string =>
   section("Assumptions", bullets(plan.assumptions.map(({ text }) => text)));
 
-export const requirementsSection = (plan: Plan): string => section("Requirements", requirementList(plan.requirements));
+export const requirementsSection = (plan: Plan): string =>
+  section("Requirements, proven by scenario unless marked", requirementList(plan.requirements));
 
 export type Design = Pick<AppSpec, "vision" | "plan" | "blueprint">;
 
 /** Every prompt about a designed app opens with these, in this order, so that a provider's cache holds them. */
-export const sharedSections = ({ vision, plan, blueprint }: Design, options?: { storage: boolean }): string =>
-  prompt(
-    visionSections(vision),
-    assumptionsSection(plan),
-    blueprintBasics(blueprint, options),
-    section("Ready-made code", supplyNote("judging", blueprint)),
-    DETAIL_HEADING,
-  );
+export const sharedSections = ({ vision, plan, blueprint }: Design): string =>
+  prompt(visionSections(vision), assumptionsSection(plan), blueprintBasics(blueprint), DETAIL_HEADING);
+
+/** For those who read code that calls the kit or a library. */
+export const readyMadeSection = (blueprint: Blueprint): string =>
+  section("Ready-made code", supplyNote("judging", blueprint));
 
 function sentenceEdits(before: Vision, after: Vision): string {
   const { added, gone } = sentenceChanges(before, after);

@@ -4,7 +4,7 @@ import { filesDiff } from "../../rules/change/diff.ts";
 import type { Change } from "../../rules/change/touched.ts";
 import { blueprintDetails, NO_DETAIL } from "./blueprint.ts";
 import { changeSections } from "./change.ts";
-import { requirementsSection, sharedSections } from "./design.ts";
+import { readyMadeSection, sharedSections } from "./design.ts";
 import { bullets, fileOutline, filesWithin, jsonLines, prompt, requirementList, section } from "./sections.ts";
 
 const REVIEWED_CHARACTERS = 200_000;
@@ -37,8 +37,12 @@ export function reviewPrompt(
   );
   return prompt(
     sharedSections(spec),
-    requirementsSection(spec.plan),
-    blueprintDetails(spec.blueprint, NO_DETAIL),
+    section(
+      "The requirements under review",
+      requirementList(spec.plan.requirements.filter(({ id }) => subjects.includes(id))),
+    ),
+    blueprintDetails(spec.blueprint, "engineer", NO_DETAIL),
+    readyMadeSection(spec.blueprint),
     section("The code", filesWithin(Object.fromEntries(shown), REVIEWED_CHARACTERS)),
     section("The pages' files, which read_file and search_files give", fileOutline(Object.fromEntries(outlined))),
     failedSection(failed),
@@ -55,7 +59,8 @@ export function changeReviewPrompt(
 ): string {
   const earlier = (change.previous.review ?? []).filter(({ subject }) => subjects.includes(subject));
   return prompt(
-    changeSections(change),
+    changeSections(change, "engineer"),
+    readyMadeSection(change.blueprint),
     section(
       "The requirements under review",
       requirementList(change.plan.requirements.filter(({ id }) => subjects.includes(id))),

@@ -21,6 +21,12 @@ const visibleJson = (item: unknown): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
+/** A model's text, which cannot then pass for a heading of the message. */
+export const oneLine = (text: string): string =>
+  visibleJson(text)
+    .slice(1, -1)
+    .replace(/\\(["\\])/g, "$1");
+
 export const jsonLines = (items: readonly unknown[]): string => items.map(visibleJson).join("\n");
 
 export function sentenceList(sentences: readonly Sentence[]): string {
@@ -35,7 +41,12 @@ export function sentenceList(sentences: readonly Sentence[]): string {
 }
 
 export const requirementList = (requirements: readonly Requirement[]): string =>
-  requirements.map(({ id, proof, sentences, text }) => `${id} (${proof}; ${sentences.join(" ")}) ${text}`).join("\n");
+  requirements
+    .map(
+      ({ id, proof, sentences, text }) =>
+        `${id} (${proof === "scenario" ? "" : `${proof}; `}${sentences.join(" ")}) ${text}`,
+    )
+    .join("\n");
 
 /** An artifact as JSON with a line for each item: nearly as short as one line, and readable. */
 export function itemised(artifact: Record<string, unknown>): string {

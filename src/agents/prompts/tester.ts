@@ -13,11 +13,11 @@ import { type Design, requirementChanges, requirementsSection, sharedSections } 
 import { bullets, jsonLines, prompt, section } from "./sections.ts";
 import { filesBehind, wholeSuite } from "./suite.ts";
 
-export const designSections = (design: Design): string =>
+export const designSections = (design: Design, reader: "tester" | "architect" = "tester"): string =>
   prompt(
     sharedSections(design),
     requirementsSection(design.plan),
-    blueprintDetails(design.blueprint),
+    blueprintDetails(design.blueprint, reader),
     section("Testing what is ready-made", supplyNote("testing", design.blueprint)),
   );
 
@@ -90,7 +90,7 @@ export const disputePrompt = (
 
 export const amendmentPrompt = (design: Design, report: string): string =>
   prompt(
-    designSections(design),
+    designSections(design, "architect"),
     section("Tasks", jsonLines(design.plan.tasks)),
     report,
     section(
@@ -101,7 +101,7 @@ export const amendmentPrompt = (design: Design, report: string): string =>
 
 export const testabilityPrompt = (design: Design, objection: string): string =>
   prompt(
-    designSections(design),
+    designSections(design, "architect"),
     section("Tasks", jsonLines(design.plan.tasks)),
     section("The tester cannot write the scenarios", objection),
     section(

@@ -2,6 +2,7 @@ import { builderTools } from "../../agents/builder-tools.ts";
 import { createFileTools } from "../../agents/file-tools.ts";
 import { assignment, type Briefing, builderPrompt } from "../../agents/prompts/builder.ts";
 import { DIFFERENCE_ONLY } from "../../agents/prompts/change.ts";
+import { readyMadeSection } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { fileList, prompt } from "../../agents/prompts/sections.ts";
 import { scenarioListing } from "../../agents/prompts/suite.ts";
@@ -58,12 +59,13 @@ function neighbours(job: Job, tree: Tree, owns: readonly string[]): Tree {
 /** On a sorted change, the judge sees what differs from the app as the run found it. */
 function exhibitOf({ journal }: Session, briefing: Briefing, written: TreeChanges): { context: string; work: string } {
   const after = textsOf(journal, withChanges({}, written));
-  if (!journal.run.sorted) return { context: assignment(briefing), work: fileList(after) };
+  const asked = prompt(assignment(briefing), readyMadeSection(briefing.spec.blueprint));
+  if (!journal.run.sorted) return { context: asked, work: fileList(after) };
   const before = textsOf(
     journal,
     pick(journal.run.folder?.base ?? {}, (path) => path in written),
   );
-  return { context: prompt(assignment(briefing), DIFFERENCE_ONLY), work: filesDiff(before, after, DIFF_CONTEXT) };
+  return { context: prompt(asked, DIFFERENCE_ONLY), work: filesDiff(before, after, DIFF_CONTEXT) };
 }
 
 /** Judges how the attempt ended, from what it left on disk and never from what it said. */
