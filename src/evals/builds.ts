@@ -3,13 +3,16 @@ import { join, parse } from "node:path";
 import { FactoryError } from "../domain/errors.ts";
 import type { Journal } from "../domain/journal.ts";
 import { packagePath } from "../domain/package-root.ts";
+import { openQuestions } from "../domain/questions.ts";
 import { type Settings, withModel } from "../domain/settings.ts";
-import { describeSource } from "../models/spec.ts";
+import { readRecordingHeader } from "../models/recording.ts";
+import { describeSource, recordingOf } from "../models/spec.ts";
 import { appNameFor } from "../rules/vision/app-name.ts";
 import { namesIn } from "../store/files/disk.ts";
 import { startChange } from "../workflows/change/start.ts";
 import { undoChange } from "../workflows/change/undo.ts";
 import { startBuild } from "../workflows/engine/start.ts";
+import { answerQuestion, reopenRun } from "../workflows/engine/steer.ts";
 import type { BuildResult } from "./result.ts";
 import { type SampleChange, sampleChanges } from "./sample-changes.ts";
 
@@ -55,6 +58,16 @@ export async function measureBuilds(
   return results;
 }
 
+/** Gives a replay that waits for its owner the answers that were given when it was recorded, if there were any. */
+function answerAsRecorded(journal: Journal, model: string): boolean {
+  const { run } = journal;
+  if (run.status !== "needs_answer" || describeSource(model) !== "replay") return false;
+  const { ownerSaid = [] } = readRecordingHeader(recordingOf(model));
+  const due = ownerSaid.slice(run.answers.length).slice(0, openQuestions(run).length);
+  for (const { question, text } of due) answerQuestion(journal, question, text);
+  return due.length > 0;
+}
+
 async function measureBuild(
   settings: Settings,
   { vision, model, change }: BuildOrder,
@@ -81,6 +94,10 @@ async function measureBuild(
   try {
     onRun?.(journal);
     await driveRun(journal, settings, signal);
+    while (answerAsRecorded(journal, model)) {
+      reopenRun(journal, settings, {});
+      await driveRun(journal, settings, signal);
+    }
     const { status, cause, usage, work } = journal.run;
     return {
       ...about,

@@ -29,7 +29,7 @@ export function createModelPort({ journal, settings, signal }: PortOptions): Mod
   async function openSource(spec: string): Promise<Source> {
     const kind = describeSource(spec);
     if (kind === "relay") return relaySource(journal.dir, signal);
-    if (kind === "replay") return replaySource(recordingOf(spec), journal.id, settings, signal);
+    if (kind === "replay") return replaySource(recordingOf(spec), journal, settings, signal);
     const { providerSource } = await import("./provider/source.ts");
     return providerSource(spec, settings, signal, (blob) => journal.bytes(blob));
   }

@@ -34,6 +34,8 @@ const headerSchema = z.object({
   features: z.array(z.string()).default([]),
   /** A calibration that the run took from an earlier one, and so has no turns for. */
   remembered: exemplarScoresSchema.optional(),
+  /** What the owner answered to the planner's questions, in order. */
+  ownerSaid: z.array(z.object({ question: z.string(), text: z.string() })).optional(),
 });
 
 const turnSchema = z.object({
@@ -91,6 +93,7 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
     const blind = event.pictures === "described" || undefined;
     return { key: event.key, answer: answerOf(reply), verdicts: event.verdicts, cutOff: reply.cutOff, by, blind };
   });
+  const { answers } = record.run;
   const header: RecordingHeader = {
     format: RECORDING_FORMAT,
     seed: record.run.started.seed,
@@ -99,6 +102,7 @@ export function exportRecording(settings: Settings, record: RunRecord): string {
     models,
     features: record.run.started.features ?? [],
     remembered: rememberedBy(record),
+    ...(answers.length > 0 && { ownerSaid: answers.map(({ question, text }) => ({ question, text })) }),
   };
   const redact = redactorFor(settings, record.run.started.appDir);
   return [header, ...turns].map((line) => `${redactedJson(line, redact)}\n`).join("");

@@ -1,13 +1,17 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { measureBuilds, recordedBuilds } from "../../src/evals/builds.ts";
 import { findProblems } from "../../src/evals/problems.ts";
 import { renderEvals } from "../../src/evals/render.ts";
 import { exportRecording } from "../../src/models/recording.ts";
-import { readRun } from "../../src/store/runs/runs.ts";
+import { openJournal, readRun } from "../../src/store/runs/runs.ts";
+import { answerQuestion } from "../../src/workflows/engine/steer.ts";
+import { openProject as openCli } from "../support/cli.ts";
 import { cribbingJudge, labels, NO_BASELINE, openProject, signal } from "../support/eval-project.ts";
-import { SCRIPTED_SPEC } from "../support/scripted-model.ts";
-import { scriptedTeam } from "../support/scripted-team.ts";
-import { WALL_VISION } from "../support/wall-app.ts";
+import { call, SCRIPTED_SPEC } from "../support/scripted-model.ts";
+import { openWorkshop, scriptedTeam } from "../support/scripted-team.ts";
+import { WALL_VISION, wallPlan } from "../support/wall-app.ts";
 
 test("a vision is built live, and its recording replays to the same figures", async () => {
   const team = scriptedTeam();
@@ -35,4 +39,38 @@ test("a vision is built live, and its recording replays to the same figures", as
 
   const baseline = { ...NO_BASELINE, builds: Object.fromEntries(builds.map((build) => [build.name, build])) };
   expect(renderEvals({ ...live, baseline })).toMatch(/wall +provider +ready .*\n +wall \(baseline\) +replay +ready/);
+});
+
+test("a replay goes on from the answer that its owner gave, and from no other", async () => {
+  const question = { id: "Q1", text: "Who may read?", options: ["Anyone", "Only I"], sentences: ["S1", "S2"] };
+  const shop = await openWorkshop(
+    scriptedTeam({
+      "plan/1/1": call("submit_plan", {
+        ...wallPlan,
+        questions: [{ ...question, blocks: ["R2"], whyNoDefault: "Privacy." }],
+      }),
+      "plan/2/1": call("submit_plan", { requirements: [{ ...wallPlan.requirements[1], sentences: ["S2", "A1"] }] }),
+    }),
+  );
+  const { id } = await shop.build({ planOnly: true });
+  const journal = openJournal(shop.settings, id);
+  answerQuestion(journal, "Q1", "1");
+  journal.close();
+  await shop.resume(id);
+
+  const project = openCli();
+  writeFileSync(join(project.dir, "wall.md"), WALL_VISION);
+  const recording = join(project.dir, "wall.jsonl");
+  writeFileSync(recording, exportRecording(shop.settings, readRun(shop.settings, id)));
+  const order = { vision: "wall.md", model: `replay:${recording}` };
+  const [replayed] = await measureBuilds(project.settings, [order], {}, signal);
+  // The recording ends with the plan.
+  expect(replayed?.cause).toContain("no answer for turn architect/blueprint/1/1");
+
+  const waiting = await project.json("build", "wall.md", "--name", "other", "--model", order.model);
+  const overruled = await project.json("answer", waiting.value.id, "Q1", "2");
+  expect(overruled.value.cause).toMatchObject({
+    code: "replay_diverged",
+    message: expect.stringContaining("Q1: Anyone"),
+  });
 });

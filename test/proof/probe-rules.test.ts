@@ -134,6 +134,16 @@ describe("the outsider", () => {
   });
 });
 
+test("the markup replay leaves a text alone that fills its field", () => {
+  const routes = [{ id: "add", body: { fields: [{ name: "note", type: "text", maxLength: 50 }] } }];
+  const browser = ["é".repeat(50), "short"].map((text) => ({ fill: "Note", with: text }));
+  const typing = { routes, pages: [{ id: "shed", calls: ["add"] }] };
+  expect(taintedActions({ pages: ["shed"], browser }, typing, new Set()).map((action) => action.with)).toEqual([
+    "é".repeat(50),
+    `short${MARKUP}`,
+  ]);
+});
+
 test("the markup replay waits for people's texts, and not for counts of requests that it sent only once", () => {
   const browser = [{ see: "Spade" }, { see: "17 loans" }, { see: { text: "17" }, in: "Spade" }, { see: "Plot 9" }];
   expect(taintedActions({ pages: ["shed"], browser }, blueprint, new Set(["Spade", "Plot 9"]))).toEqual([
