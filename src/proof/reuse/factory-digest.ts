@@ -5,7 +5,7 @@ import { readFolder } from "../../store/files/trees.ts";
 import { contentKey } from "../tools.ts";
 
 const PROVING_LAYERS = ["domain", "bindings", "rules", "cloudflare", "proof"];
-const PROVING_ASSETS = ["sandbox", "proof", "isolate"];
+const PROVING_ASSETS = ["sandbox", "browser", "proof", "isolate"];
 
 let known: string | undefined;
 
