@@ -4,6 +4,7 @@ import { z } from "zod";
 import { describeFindings, type Finding } from "../domain/finding.ts";
 import type { Journal } from "../domain/journal.ts";
 import type { AppSpec } from "../domain/spec.ts";
+import { isFactoryFile } from "../rules/code/factory-files.ts";
 import { isVendored, listedPaths } from "../rules/code/vendored.ts";
 import {
   type Grant,
@@ -26,9 +27,13 @@ export type FileToolOptions = Omit<Grant, "readsLeft"> & {
   spec?: AppSpec;
   /** False withdraws read_file, search_files and look_up. */
   reading: boolean;
+  /** Until the first write, the factory's own files are not shown: reading them first costs a turn, and lengthens every later one. */
+  byNotesAlone?: boolean;
 };
 
 export type FileTools = { tools: AgentTool[]; close(): void };
+
+const NOT_SHOWN_YET = "(Generated and tested. Until your first write, the notes are all that is shown of it.)";
 
 const ok = (text: string): ToolResult => ({ verdict: "ok", text });
 const error = (text: string): ToolResult => ({ verdict: "error", text });
@@ -63,6 +68,8 @@ export function createFileTools(options: FileToolOptions): FileTools {
   const listed = [...owns, ...listedPaths(options.spec?.blueprint)];
   function shownOf(path: string): string | undefined {
     const text = contentOf(path);
+    const hasWritten = grant?.readsLeft === Number.POSITIVE_INFINITY;
+    if (text !== undefined && options.byNotesAlone && !hasWritten && isFactoryFile(path)) return NOT_SHOWN_YET;
     return text !== undefined && isVendored(path, text, listed) ? "(A library. Its code is not shown.)" : text;
   }
   const readable: Readable = { paths: () => visibleFiles(dir), textOf: shownOf };

@@ -7,7 +7,7 @@ import { createFileTools, type FileToolOptions } from "../../src/agents/file-too
 import { createToolbox } from "../../src/agents/toolbox.ts";
 import type { Role, ToolCall } from "../../src/domain/turn.ts";
 import { READS_BEFORE_WRITING } from "../../src/rules/code/write-policy.ts";
-import { readFolder } from "../../src/store/files/trees.ts";
+import { readFolder, writeFiles } from "../../src/store/files/trees.ts";
 import { scratchFolder, startModelRun } from "../support/model-run.ts";
 
 type Action = {
@@ -216,4 +216,19 @@ test("no path throws, or changes a file that the task does not own", async () =>
     { seed: 7, numRuns: 150 },
   );
   expect(others()).toEqual(before);
+});
+
+test("a first attempt is shown the factory's own files only once it has written", async () => {
+  const dir = scratchFolder();
+  writeFiles(dir, { "src/factory/http.js": "export const json = 1;", "src/other.js": "export const other = 1;" });
+  const { journal } = startModelRun({ WORKERWRIGHT_MODEL: "relay" });
+  const grant = { role: "engineer", task: "api", attempt: 1, owns: ["src/api.js"], frozen: [], handLines: {} };
+  const { tools } = createFileTools({ journal, dir, ...grant, reading: true, byNotesAlone: true });
+  const use = async (name: string, input: object) =>
+    (await tools.find((tool) => tool.name === name).run(input, 1)).text;
+
+  expect(await use("read_file", { path: "src/factory/http.js" })).toContain("Until your first write");
+  expect(await use("read_file", { path: "src/other.js" })).toContain("export const other");
+  await use("write_file", { path: "src/api.js", content: "export const api = 1;\n" });
+  expect(await use("read_file", { path: "src/factory/http.js" })).toContain("export const json");
 });

@@ -9,6 +9,7 @@ import { scenarioListing } from "../../agents/prompts/suite.ts";
 import type { Ending } from "../../agents/types.ts";
 import type { EventOf } from "../../domain/events.ts";
 import type { Finding } from "../../domain/finding.ts";
+import { modeOf } from "../../domain/mode.ts";
 import type { Tree, TreeChanges } from "../../domain/spec.ts";
 import { openSuite } from "../../proof/suite/drafts.ts";
 import { filesDiff } from "../../rules/change/diff.ts";
@@ -142,6 +143,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     hints: run.hints,
   };
   const reading = diagnosis !== "nothing_written";
+  const byNotesAlone = diagnosis === "first" && job.kind === "task" && modeOf(journal) === "new";
   const files = createFileTools({
     journal,
     dir,
@@ -152,6 +154,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     handLines,
     spec,
     reading,
+    byNotesAlone,
   });
   const bench = openWorkbench(session, { job, place, subject: { dir, spec, seed: run.started.seed }, owns, due });
   const tools = [...files.tools, ...builderTools(bench), ...(bench.mirror ? [bench.mirror.tool] : [])];
@@ -172,7 +175,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
       ...place,
       role: job.role,
       instructions: instructions.builder(job.role, spec.blueprint),
-      prompt: builderPrompt({ ...briefing, mustLook: bench.mirror?.isOwed }),
+      prompt: builderPrompt({ ...briefing, byNotesAlone, mustLook: bench.mirror?.isOwed }),
       pictures: [...(bench.mirror ? await ownersPictures(session) : []), ...(job.pictures ?? [])],
       tools,
       maxSteps: BUDGETS.builderSteps,
