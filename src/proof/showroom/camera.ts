@@ -11,9 +11,13 @@ import { closing } from "../tools.ts";
 /** Providers shrink a picture with a longer side, until its text cannot be read. */
 const LONGEST_SIDE = 1560;
 const TREE_CHARACTERS = 2500;
+const HELD_MS = 600;
+const NONE_HELD = '!document.querySelector("button[aria-disabled=true]")';
 
 /** The accessibility tree, without the links' addresses, which are half of its length. */
 export async function treeOf(page: Page): Promise<string> {
+  // A button that is held against a double click would be told as disabled.
+  await page.waitForFunction(NONE_HELD, null, { timeout: HELD_MS }).catch(() => {});
   const tree = await page.locator("body").ariaSnapshot();
   return clip(tree.replace(/:?\n *- \/url: .*/g, ""), TREE_CHARACTERS);
 }

@@ -27,3 +27,13 @@ export function holdIfJustPressed(button) {
   setHeld(button, true);
   quiet().then(() => setHeld(button, false));
 }
+
+/** A dialog that closes under the pointer would leave the second half of a double click to whatever lies behind it. */
+export function dropSecondClick() {
+  const drop = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", drop, { capture: true, signal: AbortSignal.timeout(DOUBLE_CLICK_MS) });
+}
