@@ -13,6 +13,8 @@ const WHOLE_VISION_CHARACTERS = 5_000;
 /** On each side of a sentence that matters, in a vision too long to show. */
 const NEIGHBOURS = 3;
 const GIST_CHARACTERS = 70;
+/** Up to this length, requirements cost the planner less to read than a turn in which it looks them up. */
+const PLAN_CHARACTERS = 9_000;
 
 /** Text from outside, as JSON on one line, so that it cannot pass for a part of the message. */
 export const requestSections = (request: Change["request"]): string =>
@@ -68,10 +70,11 @@ const opening = (change: Change): string =>
     ),
   );
 
-export function otherRequirements(all: readonly Requirement[], shown: readonly Requirement[]): string {
-  const gists = all
-    .filter((each) => !shown.includes(each))
-    .map(({ id, text }) => `${id} ${gistOf(text, GIST_CHARACTERS)}`);
+export function otherRequirements(all: readonly Requirement[], shown: readonly Requirement[], room = 0): string {
+  const others = all.filter((each) => !shown.includes(each));
+  if (requirementList(others).length <= room)
+    return section("The other requirements, which hold as before", requirementList(others));
+  const gists = others.map(({ id, text }) => `${id} ${gistOf(text, GIST_CHARACTERS)}`);
   return section("The other requirements, which hold as before. look_up gives them in full", gists.join("\n"));
 }
 
@@ -119,7 +122,7 @@ export function planChangeSections(change: Change): string {
   return prompt(
     opening(change),
     section("The requirements that rest on edited sentences", requirementList(shown)),
-    otherRequirements(plan.requirements, shown),
+    otherRequirements(plan.requirements, shown, PLAN_CHARACTERS),
     section("Assumptions", plan.assumptions.map(({ text }, index) => `${index + 1}. ${text}`).join("\n")),
     section(
       "Earlier task ids, which are taken",
