@@ -9,7 +9,7 @@ RUN --mount=type=secret,id=npmrc,target=/root/.npmrc \
     npm ci --no-audit --no-fund \
     && npm run prepare \
     && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
-    && rm -r src
+    && rm -r src package-lock.json
 
 FROM ${BASE}
 COPY --from=build /opt/workerwright /opt/workerwright
