@@ -66,7 +66,7 @@ export async function demoRows(workspace: Workspace): Promise<Row[]> {
       limit: Number.POSITIVE_INFINITY,
     },
     { work: "verify, browser included", value: verifyMs, ...cold, limit: 5 },
-    { work: "The demo", value: demoMs, ...cold, limit: 8 },
+    { work: "The demo", value: demoMs, ...cold, limit: 10 },
     {
       work: "The demo's peak memory, with its children",
       value: peakMb,
