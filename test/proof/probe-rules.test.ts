@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { RequestSpec } from "../../src/domain/scenario.ts";
+import { leak } from "../../src/proof/probes/leak.ts";
 import { taintedActions } from "../../src/proof/probes/taint.ts";
 import { columnNames, compareTables } from "../../src/rules/blueprint/schema-columns.ts";
 import { cheapestCover } from "../../src/rules/probes/steps.ts";
@@ -152,3 +153,27 @@ test("the markup replay waits for people's texts, and not for counts of requests
     { see: `Plot 9${MARKUP}` },
   ]);
 });
+
+test.each([
+  { email: "xxxxxxxxxxxx@b", answer: "xxxxxxxxxxxx@b", leaks: [] },
+  { email: "ann@example.org", answer: "xxxxxxxxxx", leaks: ["the password sent to join is in an answer"] },
+])(
+  "a password that shows as $answer, sent with the private address $email, gives $leaks",
+  ({ email, answer, leaks }) => {
+    const fields = [
+      { name: "email", type: "string", sensitive: "private" },
+      { name: "password", type: "text", sensitive: "password" },
+    ];
+    const routes = [{ id: "join", body: { kind: "json", fields } }];
+    const body = { kind: "json", value: { email, password: "xxxxxxxxxx" } };
+    const request = { route: "join", method: "POST", path: "/join", actor: "ann", headers: {}, body };
+    const sent = [{ request, response: { status: 201, headers: {}, setCookies: [], text: answer } }];
+    const transcripts = [{ sent, records: [], logs: [], secrets: {} }];
+    const [{ run }] = leak.derive({
+      blueprint: { routes, schemes: [], secrets: [] },
+      dir: import.meta.dirname,
+      transcripts,
+    });
+    expect(run.breaches.map(({ change }) => change)).toEqual(leaks);
+  },
+);

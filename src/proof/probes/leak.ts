@@ -98,8 +98,13 @@ function sensitiveValues(transcript: Transcript, blueprint: Blueprint, source: s
       ({ name }): Sensitive => ({ name: `the secret ${name}`, level: "secret", value: transcript.secrets[name] ?? "" }),
     );
   const all = [...secrets, ...madeByApp(transcript, blueprint), ...sent.flatMap(({ sensitive }) => sensitive)];
+  // A private field may be stored and sent back, so a password that is part of one says nothing by showing.
+  const mayShow = sent.flatMap(({ sensitive }) => sensitive).filter(({ level }) => level === "private");
+  const isExplained = ({ level, value }: Sensitive): boolean =>
+    [plain, source].some((text) => text.includes(value)) ||
+    (level !== "private" && mayShow.some((other) => other.value.includes(value)));
   return [...new Map(all.map((item) => [`${item.level} ${item.value}`, item])).values()].filter(
-    ({ value }) => value.length >= SHORTEST_TELLING && !plain.includes(value) && !source.includes(value),
+    (item) => item.value.length >= SHORTEST_TELLING && !isExplained(item),
   );
 }
 
