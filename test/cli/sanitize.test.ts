@@ -14,9 +14,9 @@ test.each([
   expect(plainText(text)).toBe(expected);
 });
 
-test("no control character survives, and JSON loses nothing", () => {
+test("no control character survives, and JSON loses nothing", async () => {
   const text = fc.string({ unit: fc.constantFrom(..."\u001b\u009b\u009d\u007f\u0007\r[]m1;\\a") });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (value) => {
       expect(plainText(value) + safeJson(value)).not.toMatch(/\p{Cc}/u);
       expect(JSON.parse(safeJson(value))).toBe(value);

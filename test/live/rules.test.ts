@@ -43,7 +43,7 @@ test.each([
   expect(openNotes().prepare(readOnlyPage(sql, PAGE)).all().flatMap(Object.values)).toEqual(cells);
 });
 
-test("whatever query lets through changes nothing, even where every statement of a text is run", () => {
+test("whatever query lets through changes nothing, even where every statement of a text is run", async () => {
   const words = [
     "SELECT 1",
     "DROP TABLE notes",
@@ -63,7 +63,7 @@ test("whatever query lets through changes nothing, even where every statement of
     } catch {}
     expect(db.prepare("SELECT count(*) AS n FROM notes").get()?.n).toBe(1);
   });
-  fc.assert(property, { seed: 20, numRuns: 3000 });
+  await fc.assert(property, { seed: 20, numRuns: 3000 });
   expect(ran).toBeGreaterThan(100);
 });
 

@@ -20,7 +20,7 @@ describe("admit", () => {
     expect(admit(asked)).toMatchObject(expected);
   });
 
-  test("never lets in a call that could pass a cap", () => {
+  test("never lets in a call that could pass a cap", async () => {
     const amount = fc.nat(30_000).map(tokens);
     const caps = fc.record({ maxTokens: fc.nat(90_000), maxCostUsd: fc.nat(90) });
     const property = fc.property(caps, amount, fc.array(amount, { maxLength: 2 }), (caps, spent, inFlight) => {
@@ -28,7 +28,7 @@ describe("admit", () => {
       fc.pre(admission.kind === "go");
       expect(capPassed(caps, [addSpend([spent, ...inFlight]), worstCase(admission.outputTokens)])).toBeUndefined();
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 });
 

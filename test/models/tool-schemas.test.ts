@@ -91,12 +91,12 @@ describe("decoding a model's input", () => {
     expect(decodeInput(sent, schema)).toEqual(sent);
   });
 
-  test("never changes input that is already valid", () => {
+  test("never changes input that is already valid", async () => {
     const anyText = fc.oneof(fc.string(), fc.json());
     const items = fc.array(fc.record({ ids: fc.array(anyText), note: anyText, body: fc.jsonValue() }));
     const property = fc.property(fc.record({ items, content: anyText, either: anyText }), (input) => {
       expect(decodeInput(input, schema)).toEqual(input);
     });
-    fc.assert(property, { seed: 1, numRuns: 50 });
+    await fc.assert(property, { seed: 1, numRuns: 50 });
   });
 });

@@ -33,10 +33,10 @@ test("mail is read from a form, and a call with no recipient is not mail", async
   expect(await readMail("multipart/form-data", "torn")).toBeUndefined();
 });
 
-test("a link is a web address, without the punctuation of its sentence", () => {
+test("a link is a web address, without the punctuation of its sentence", async () => {
   expect(linksIn("Open (https://example.com/a). Not javascript:alert(1).")).toEqual(["https://example.com/a"]);
   const texts = fc.array(fc.oneof(fc.string(), fc.constantFrom("http://", "javascript:"))).map((all) => all.join(""));
   const holds = (any: string) =>
     linksIn(any).every((link) => any.includes(link) && /^https?:$/.test(new URL(link).protocol));
-  fc.assert(fc.property(texts, holds), { seed: 1 });
+  await fc.assert(fc.property(texts, holds), { seed: 1 });
 });

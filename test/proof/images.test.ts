@@ -11,12 +11,12 @@ afterAll(() => browser.close());
 const scope = { variables: new Map(), secrets: {}, seed: "seed", origin: "", now: 0 };
 const FORMATS = ["png", "jpeg"];
 
-test.each(FORMATS)("a %s has exactly the size asked for, and differs by its seed", (format) => {
+test.each(FORMATS)("a %s has exactly the size asked for, and differs by its seed", async (format) => {
   const sized = fc.property(fc.integer({ min: SMALLEST_IMAGE, max: 200_000 }), ($bytes) => {
     const [one, other] = [1, 2].map((seed) => Buffer.from(fillBytes({ $bytes, format, seed }, scope)));
     return one?.length === $bytes && !other?.equals(one);
   });
-  fc.assert(sized, { seed: 1, examples: [[SMALLEST_IMAGE]] });
+  await fc.assert(sized, { seed: 1, examples: [[SMALLEST_IMAGE]] });
 });
 
 test.each(FORMATS)("Chromium decodes a %s, small or large", async (format) => {

@@ -188,13 +188,13 @@ test("data that a person edited stands over its file, and no other data may", as
   });
 });
 
-test("an edit needs its old text once, and puts in any new text as it is", () => {
+test("an edit needs its old text once, and puts in any new text as it is", async () => {
   const draft = { files: asFiles({ "a.js": "one two two" }) };
   const edit = (old: string, text = "", path = "a.js") => spellOutEdits(draft, { edits: [{ path, old, new: text }] });
   expect([edit("two"), edit("six"), edit("one", "", "b.js")].join()).toMatch(/2 times.*0 times.*not in your draft/);
   const keepsText = (text: string) =>
     expect(edit("one", text)).toEqual({ files: asFiles({ "a.js": `${text} two two` }) });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(fc.string(), fc.constant("$&")), (text) => void keepsText(text)),
     { seed: 1 },
   );

@@ -145,7 +145,7 @@ const lines = fc
   .array(fc.constantFrom("a", "b", "c", "é", " "), { maxLength: 12 })
   .map((all) => all.map((line) => `${line}\n`).join(""));
 
-test("a diff with all its context holds both texts", () => {
+test("a diff with all its context holds both texts", async () => {
   const side = (diff: string, mark: string) =>
     diff
       .split("\n")
@@ -155,7 +155,7 @@ test("a diff with all its context holds both texts", () => {
     const diff = textDiff(before, after, 100);
     expect([side(diff, "-"), side(diff, "+")]).toEqual(before === after ? ["", ""] : [before, after]);
   });
-  fc.assert(holds, { seed: 18 });
+  await fc.assert(holds, { seed: 18 });
 });
 
 test.each([

@@ -56,8 +56,8 @@ test("a browser step on a page that the Worker renders waits for the designer's 
   expect(due(["store", "count", "page"], ["/times.js"])).toEqual([opens]);
 });
 
-test("at most about a quarter of a suite is hidden, and never a requirement's only cover", () => {
-  fc.assert(
+test("at most about a quarter of a suite is hidden, and never a requirement's only cover", async () => {
+  await fc.assert(
     fc.property(
       fc.array(fc.subarray(["R1", "R2", "R3", "R4"], { minLength: 1 }), { maxLength: 20 }),
       fc.string(),
@@ -78,14 +78,14 @@ test("at most about a quarter of a suite is hidden, and never a requirement's on
   );
 });
 
-test("the part between two drafts turns the one into the other", () => {
+test("the part between two drafts turns the one into the other", async () => {
   const items = fc.uniqueArray(fc.record({ id: fc.constantFrom("a", "b", "c:d", "__proto__"), value: fc.nat(2) }), {
     selector: ({ id }) => id,
   });
   const draft = fc.record({ items, note: fc.constantFrom("x", "y") }, { requiredKeys: ["items"] });
   const sorted = ({ items, ...rest }) => ({ ...rest, items: items.toSorted((a, b) => a.id.localeCompare(b.id)) });
   const keys = { items: "id" };
-  fc.assert(
+  await fc.assert(
     fc.property(draft, draft, (before, after) => {
       expect(sorted(mergePart(before, partBetween(before, after, keys), keys))).toEqual(sorted(after));
     }),
@@ -93,9 +93,9 @@ test("the part between two drafts turns the one into the other", () => {
   );
 });
 
-test("any file name gives a usable app name", () => {
+test("any file name gives a usable app name", async () => {
   expect(["Café Menü.md", "2027 plan.txt"].map(appNameFor)).toEqual(["cafe-menu", "app-2027-plan"]);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: "grapheme", maxLength: 80 }), (name) => APP_NAME.test(appNameFor(name))),
     seeded,
   );

@@ -65,7 +65,7 @@ test("a renamed file's lines are still the factory's", () => {
   expect(unrecordedLines(stored(linesIn(BUILT)), linesIn(renamed))).toEqual({ "src/memos.js": ["// mine"] });
 });
 
-test("a person's lines are found wherever they stand, and stay theirs through later builds", () => {
+test("a person's lines are found wherever they stand, and stay theirs through later builds", async () => {
   const holds = fc.property(fc.array(fc.boolean(), { minLength: 1 }), (authors) => {
     const lines = authors.map((byHand, n) => `${byHand ? "theirs" : "ours"}(${n});`);
     const theirs = lines.filter((line) => line.startsWith("theirs"));
@@ -74,7 +74,7 @@ test("a person's lines are found wherever they stand, and stay theirs through la
     const rebuilt = { a: [...lines, "more();"] };
     expect(unrecordedLines(stored(rebuilt, found), rebuilt)).toEqual(found);
   });
-  fc.assert(holds, { seed: 1, numRuns: 100 });
+  await fc.assert(holds, { seed: 1, numRuns: 100 });
 });
 
 test.each(["", "<<<<<<< HEAD", '{"format": 9, "files": {}}'])("%j is no record", (text) => {

@@ -89,7 +89,7 @@ test("localImports gives each of the app's files once", () => {
   expect(localImports("public/x.html", page).sort()).toEqual(["public/a.css", "public/b.js", "public/c.js"]);
 });
 
-test("any text can be linted, and every finding belongs to its file", () => {
+test("any text can be linted, and every finding belongs to its file", async () => {
   const pieces = [
     "import ",
     "from ",
@@ -113,7 +113,7 @@ test("any text can be linted, and every finding belongs to its file", () => {
   const holds = fc.property(texts, fc.constantFrom("src/a.js", "public/a.html", "public/a.css"), (text, path) =>
     [...lintSource(path, text), ...lintMigration(path, text)].every(({ file }) => file === path),
   );
-  fc.assert(holds, { seed: 1, numRuns: 300 });
+  await fc.assert(holds, { seed: 1, numRuns: 300 });
 });
 
 test.each([

@@ -117,10 +117,10 @@ test("tasks keep the plan's order where their dependencies allow", () => {
   expect(ancestorsOf({ tasks }, "repair-1-engineer")).toEqual([]);
 });
 
-test("any graph has either a real cycle or an order that respects every dependency", () => {
+test("any graph has either a real cycle or an order that respects every dependency", async () => {
   const ids = ["a", "b", "c", "d", "e"];
   const graphs = fc.array(fc.subarray(ids, { maxLength: 1 }), { minLength: 10, maxLength: 10 });
-  fc.assert(
+  await fc.assert(
     fc.property(graphs, (edges) => {
       const tasks = ids.map((id, index) => task(id, edges.slice(index * 2, index * 2 + 2).flat()));
       const [cycle] = taskCycles({ tasks });

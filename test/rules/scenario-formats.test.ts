@@ -33,13 +33,13 @@ test.each<[Json, string, string]>([
   expect(findMismatch(matcher, other, scope, "text")).toBeDefined();
 });
 
-test("any cells come back from CSV that quotes them", () => {
+test("any cells come back from CSV that quotes them", async () => {
   const quote = (cell: string) => `"${cell.replaceAll('"', '""')}"`;
   const comesBack = (rows: string[][]) => {
     const text = rows.map((row) => row.map(quote).join(",")).join("\r\n");
     expect(captureFrom({ text }, { from: "text", parse: "csv" }, scope)).toEqual(rows);
   };
-  fc.assert(fc.property(fc.array(fc.tuple(fc.string(), fc.string()), { minLength: 1 }), comesBack), { seed: 1 });
+  await fc.assert(fc.property(fc.array(fc.tuple(fc.string(), fc.string()), { minLength: 1 }), comesBack), { seed: 1 });
 });
 
 test.each(["HS256", "HS384", "HS512", "RS256", "ES256"])("a token signed with %s passes jose", async (alg) => {

@@ -130,14 +130,14 @@ test("a scenario that is too deep or too long is refused unread", () => {
   }
 });
 
-test("no value makes the parser or the gates throw", () => {
+test("no value makes the parser or the gates throw", async () => {
   const keys = ["http", "route", "as", "json", "headers", "multipart", "expect", "save", "keep", "each"];
   const anywhere = fc.property(fc.constantFrom(...keys), fc.jsonValue(), fc.boolean(), (key, value, isInRow) => {
     const step = isInRow ? { ...list, [key]: "{{row.a}}", each: [{ a: value }] } : { ...list, [key]: value };
     const parsed = parseScenario({ id: "any", name: "any", steps: [step] });
     return "findings" in parsed ? parsed.findings.length > 0 : Array.isArray(checkSteps(parsed.scenario, blueprint));
   });
-  fc.assert(anywhere, { seed: 1, numRuns: 300 });
+  await fc.assert(anywhere, { seed: 1, numRuns: 300 });
 });
 
 test("a scenario uses what it names, what its pages call, and the background work that it waits for", () => {

@@ -60,12 +60,12 @@ test.each<[Json, Json]>([
   expect(fillValue(value, scope)).toEqual(filled);
 });
 
-test("a fresh value is a word that depends on its seed and its name", () => {
+test("a fresh value is a word that depends on its seed and its name", async () => {
   const isFresh = (seed: string, name: string): void => {
     expect(freshValue(seed, name)).toMatch(/^[a-z][a-z0-9]{9}$/);
     expect([freshValue(`${seed}x`, name), freshValue(seed, `${name}x`)]).not.toContain(freshValue(seed, name));
   };
-  fc.assert(fc.property(fc.string(), fc.string(), isFresh), { seed: 1 });
+  await fc.assert(fc.property(fc.string(), fc.string(), isFresh), { seed: 1 });
 });
 
 test("a duration may have several parts", () => {

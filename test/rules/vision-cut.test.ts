@@ -27,7 +27,7 @@ test.each<[string, string[]]>([
   expect(cutMarkdown(text).pieces.map((piece) => piece.text)).toEqual(expected);
 });
 
-test("every word is in a sentence, heads one or is set aside, whatever marks stand around it", () => {
+test("every word is in a sentence, heads one or is set aside, whatever marks stand around it", async () => {
   const marks = fc.constantFrom(
     "\n",
     "\n\n",
@@ -59,7 +59,7 @@ test("every word is in a sentence, heads one or is set aside, whatever marks sta
     const pieces = JSON.stringify(cutMarkdown(gaps.map((gap, n) => `${gap.join("")}Word${n}x`).join("")));
     for (const n of gaps.keys()) expect(pieces).toContain(`Word${n}x`);
   });
-  fc.assert(holds, { seed: 1, numRuns: 500 });
+  await fc.assert(holds, { seed: 1, numRuns: 500 });
 });
 
 test("unchanged sentences keep their ids, moved or not, and no id is used again", () => {

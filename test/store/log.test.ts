@@ -28,7 +28,7 @@ function finishedRun() {
   return { settings, journal, blob, log: join(journal.dir, "events.jsonl") };
 }
 
-test("any text is read back as it was appended, in a log that verifies", () => {
+test("any text is read back as it was appended, in a log that verifies", async () => {
   const settings = scratchSettings();
   const journal = createRun(settings, startOf(settings));
   const follower = followRun(settings, journal.id);
@@ -37,7 +37,7 @@ test("any text is read back as it was appended, in a log that verifies", () => {
     journal.append(answered(text));
     expect(follower.refresh()).toMatchObject([{ text }]);
   });
-  fc.assert(holds, { seed: 1 });
+  await fc.assert(holds, { seed: 1 });
   journal.close();
   expect(follower.record.run).toEqual(journal.run);
   expect(verifyLog(settings)).toMatchObject({ ok: true, events: 101 });

@@ -83,9 +83,9 @@ test("a library that a user drops in is not checked, and may define a global", a
   expect(findings).toMatchObject([{ file: "public/shed.js", message: expect.stringContaining("'Unknown'") }]);
 });
 
-test("no package's name leads out of vendor/", () => {
+test("no package's name leads out of vendor/", async () => {
   const unit = fc.constantFrom(..."ab@/.-_\\: ");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 8 }), (text) => {
       let name: string;
       try {

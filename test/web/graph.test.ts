@@ -16,8 +16,8 @@ const plans = fc
       .reverse(),
   );
 
-test("in any plan, no edge skips a level and nothing overlaps", () => {
-  fc.assert(
+test("in any plan, no edge skips a level and nothing overlaps", async () => {
+  await fc.assert(
     fc.property(plans, (tasks) => {
       const nodes: Node[] = layOut(tasks);
       for (const node of nodes) {
