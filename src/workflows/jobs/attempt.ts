@@ -93,11 +93,12 @@ async function verdictOf(
     findings: ending.kind === "cut_off" ? [...findings, CUT_OFF] : findings,
   });
   if (Object.keys(written).length === 0 && !(claimed && job.mayWriteNothing)) return rejected([NOTHING_WRITTEN]);
-  const { findings } = (await bench.check()).proof;
+  const { findings, scenarios } = (await bench.check()).proof;
   if (findings.length > 0) return rejected(findings);
   if (!claimed) return rejected([unclaimed(ending)]);
   if (Object.keys(written).length === 0) return { outcome: "accepted", findings: [] };
-  const pages = (await bench.mirror?.forTheJudge()) ?? [];
+  const own = scenarios.filter(({ id }) => briefing.focus.some((scenario) => scenario.id === id));
+  const pages = (await bench.mirror?.forTheJudge(own.flatMap(({ screenshots }) => screenshots))) ?? [];
   const judged = await session.judge.grade({
     ...place,
     rubric: "implementation",

@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
 import { type AgentTool, agentTool, type ToolResult } from "../../agents/types.ts";
 import type { Page } from "../../domain/blueprint.ts";
 import { hasFeature } from "../../domain/features.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { modeOf } from "../../domain/mode.ts";
 import type { Picture } from "../../domain/picture.ts";
+import type { Screenshot } from "../../domain/proof.ts";
 import { visitSchema, WIDTHS } from "../../domain/visit.ts";
 import type { Seen, Showroom } from "../../proof/showroom/showroom.ts";
 import type { Subject } from "../../proof/types.ts";
@@ -13,6 +15,7 @@ import type { Session } from "../engine/session.ts";
 import type { Job } from "./job.ts";
 
 const PAGES_IN_A_TOUR = 8;
+const SHOTS_OF_SCENARIOS = 6;
 const PICTURES_FOR_THE_JUDGE = 16;
 /** Every turn sends the earlier ones again, and providers refuse a request with over 100. */
 const PICTURES_IN_AN_ATTEMPT = 64;
@@ -26,8 +29,11 @@ export type Mirror = {
   isOwed: boolean;
   /** Why a claim in this turn comes too early. */
   objections(turn: number): Finding[];
-  /** The pages as they stand: what the builder last saw of them, and any that it did not look at. */
-  forTheJudge(): Promise<Picture[]>;
+  /**
+   * The pages as they stand: what the builder last saw of them, and any that it did not look at. If it looked at none,
+   * `shots` from its scenarios show what lies behind a sign-in or a click.
+   */
+  forTheJudge(shots: readonly Screenshot[]): Promise<Picture[]>;
   close(): Promise<void>;
 };
 
@@ -113,11 +119,19 @@ export function openMirror(
           : ["You had not yet seen the pictures when you called finish.", "Study them, then mend or finish."];
       return [{ code: "claim_not_looked", message, hint }];
     },
-    async forTheJudge() {
+    async forTheJudge(shots) {
       if (!makesTheLook) return [];
       const { room, seen } = await current();
       if (typeof room === "string") return [];
-      return picturesOf([...seen, ...(await tour(room, unseenAmong(seen)))]).slice(-PICTURES_FOR_THE_JUDGE);
+      const files = (seen.length > 0 ? [] : shots.slice(0, SHOTS_OF_SCENARIOS)).map(({ name, viewport, file }) => ({
+        name: `"${name}" in a scenario, ${viewport}`,
+        text: "A page as a scenario left it.",
+        type: "image/png",
+        bytes: readFileSync(file),
+      }));
+      const toured = picturesOf([...seen, ...(await tour(room, unseenAmong(seen)))]);
+      const tested = (await prover.redraw(files)).map((shot) => keepPicture(journal, shot));
+      return [...toured, ...tested].slice(-PICTURES_FOR_THE_JUDGE);
     },
   };
 }
