@@ -8,7 +8,8 @@ import { pause } from "./wait.ts";
 
 export function replaySource(file: string, journal: Journal, settings: Settings, signal: AbortSignal): Source {
   const turns = readRecordedTurns(file);
-  const { ownerSaid = [] } = readRecordingHeader(file);
+  const { ownerSaid = [], features } = readRecordingHeader(file);
+  const looks = features.includes("look");
   const delayMs = numberSetting(settings, "WORKERWRIGHT_REPLAY_DELAY_MS", 0);
   const diverged = (message: string) =>
     new FactoryError("unavailable", {
@@ -19,7 +20,7 @@ export function replaySource(file: string, journal: Journal, settings: Settings,
   return {
     maxOutputTokens: 8_000,
     unmetered: true,
-    async ask({ key, verdicts }) {
+    async ask({ key, role, verdicts }) {
       const turn = turns.get(key);
       if (!turn) throw diverged(`The recording has no answer for turn ${key}.`);
       const overruled = ownerSaid.find(({ question, text }, index) => {
@@ -29,7 +30,9 @@ export function replaySource(file: string, journal: Journal, settings: Settings,
       if (overruled) {
         throw diverged(`The recording goes on from another answer to ${overruled.question}: ${overruled.text}`);
       }
-      if (turn.verdicts !== verdicts) {
+      // With no browser, a builder's recorded looks are refused. Its work still has to pass the check.
+      const lacksEyes = !journal.run.settings.browser && (role === "designer" || role === "engineer") && looks;
+      if (turn.verdicts !== verdicts && !lacksEyes) {
         throw diverged(`The checks before turn ${key} came out differently than when it was recorded.`);
       }
       if (delayMs) await pause(delayMs, signal);
