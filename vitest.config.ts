@@ -7,7 +7,7 @@ const QUICK = [
   "test/cli/{prompt,sanitize}.test.ts",
   "test/deploy/rules.test.ts",
   "test/live/{database,rules}.test.ts",
-  "test/proof/{owed-rules,probe-rules}.test.ts",
+  "test/proof/{cosmetic,owed-rules,probe-rules}.test.ts",
   "test/web/{codes,graph}.test.ts",
   "test/workflows/outcome.test.ts",
 ];

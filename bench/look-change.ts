@@ -13,6 +13,8 @@ import type { Workspace } from "./workspace.ts";
 const GREEN_HEADER =
   "body > header { background: #14532d; color: #fff; }\nbody > header :is(#sign-in, .muted) { color: #fff; }\n";
 
+const RENAMES = [{ from: "Vote", to: "Upvote" }];
+
 /** The checks of a look on `wishboard`: the designer's, and the release gate with its rehearsal. */
 export async function lookChangeRows({ dir: folder, settings }: Workspace): Promise<Row[]> {
   const files = corpusFiles("wishboard");
@@ -29,11 +31,11 @@ export async function lookChangeRows({ dir: folder, settings }: Workspace): Prom
   writeFiles(before, files);
   writeFiles(dir, { ...files, ...edits });
   const earlier: Subject = { dir: before, spec: readAppSpec(before), seed: "bench" };
-  const later: Subject = { ...earlier, dir, spec: withRenames(earlier.spec, [{ from: "Vote", to: "Upvote" }]) };
+  const later: Subject = { ...earlier, dir, spec: withRenames(earlier.spec, RENAMES) };
   const { scenarios, blueprint } = later.spec;
 
   async function timeRun(run: string, work: (prover: Prover) => Promise<unknown>): Promise<number> {
-    const remembering = { memory: openProofMemory(settings, dir), run, trusts: () => true };
+    const remembering = { memory: openProofMemory(settings, dir), run, trusts: () => true, renames: () => RENAMES };
     const prover = openProver({ env: process.env, browser: true, remembering });
     return timed(() => work(prover).finally(() => prover.close()));
   }

@@ -15,6 +15,7 @@ import { runOnFilledTables } from "./rehearsal/filled-tables.ts";
 import { migrationsOf } from "./rehearsal/migrations.ts";
 import { rehearse } from "./rehearsal/rehearsal.ts";
 import { scenarioFinding, startFinding } from "./report.ts";
+import { probeAfterLook } from "./reuse/after-look.ts";
 import { playOrRecall } from "./reuse/play.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { runScenario } from "./scenario/runner.ts";
@@ -160,10 +161,19 @@ async function exercise(
     const findings = [...tables, ...filled.findings, ...failures, ...(rehearsed?.findings ?? [])];
     const routes = spec.blueprint.routes.filter(({ id }) => scope.routes.includes(id));
     const played = outcomes.map((outcome) => ({ ...outcome, transcript: transcripts.get(outcome.scenario.id) }));
-    const starts = await transcriptsOf(underTest, played, routes);
-    const context = { spec, blueprint: spec.blueprint, dir: subject.dir, transcripts: starts, routes };
+    const context = { spec, blueprint: spec.blueprint, dir: subject.dir, routes };
     const kinds = scope.pagesOnly ? BROWSER_PROBE_KINDS : PROBE_KINDS;
-    const probed = await runProbes(underTest, context, { kinds, costly: await costly(findings), reuse });
+    const probing = { kinds, costly: await costly(findings), reuse };
+    const probed =
+      (findings.length === 0
+        ? await probeAfterLook(underTest, context, [...transcripts.values()], probing)
+        : undefined) ??
+      (await runProbes(
+        underTest,
+        { ...context, transcripts: await transcriptsOf(underTest, played, routes) },
+        probing,
+      ));
+    if (!scope.files && findings.length + probed.findings.length === 0) reuse?.keepProbed(probed);
     return {
       ...probed,
       findings: [...findings, ...probed.findings],

@@ -5,12 +5,19 @@ import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { LoadedApp, Sandbox } from "../cloudflare/sandbox/types.ts";
 import type { Blueprint } from "../domain/blueprint.ts";
+import type { Rename } from "../domain/change.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
 import type { ProofMemory } from "../store/proofs/memory.ts";
 import type { BrowserPool } from "./browser/pool.ts";
 
 /** `run` names who fills the memory, and `trusts` says whose results it takes from there. */
-export type Remembering = { memory: ProofMemory; run: string; trusts(run: string): boolean };
+export type Remembering = {
+  memory: ProofMemory;
+  run: string;
+  trusts(run: string): boolean;
+  /** The labels that this run has renamed. */
+  renames?(): readonly Rename[];
+};
 
 /** What all proofs of one prover share. */
 export type ProofTools = {

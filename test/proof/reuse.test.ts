@@ -71,10 +71,12 @@ test("reused proof agrees with a full run, over seeded edits", async () => {
   }
   const reused = (subject) => reusing.check(subject, scopeOf(subject));
 
-  expect((await reused(subjectAfter([]))).findings).toEqual([]);
+  expect((await reusing.verify(subjectAfter([]))).findings).toEqual([]);
   remembering.run = "later";
   const restyled = await reused(subjectAfter(["a colour"]));
   expect(scenarios.map(({ id }) => id).filter((id) => !restyled.reused?.scenarios.includes(id))).toEqual(["home"]);
+  const measuredAnew = restyled.probes.filter(({ id }) => !restyled.reused?.probes.includes(id));
+  expect(measuredAnew.map(({ kind }) => kind)).toEqual(["layout"]);
   expect((await reused(subjectAfter([], "two"))).reused).toEqual({ scenarios: [], probes: [] });
   remembering.trusts = (run) => run === "later";
   expect((await reused(subjectAfter([]))).reused).toEqual({ scenarios: [], probes: [] });
@@ -93,8 +95,8 @@ test("reused proof agrees with a full run, over seeded edits", async () => {
   });
   await fc.assert(agrees, {
     seed: 18,
-    numRuns: 7,
+    numRuns: 8,
     endOnFailure: true,
-    examples: [[ofPages.slice(0, -1)], [ofWorker.slice(-1)]],
+    examples: [[["a colour"]], [ofPages.slice(0, -1)], [ofWorker.slice(-1)]],
   });
 });

@@ -84,6 +84,7 @@ function markupProbes(context: ProbeContext): Probe[] {
       .map(
         ({ transcript }): Probe => ({
           subject: transcript.scenario.id + (transcript.messages ? "-requests" : ""),
+          ...(!transcript.messages && { start: { scenario: transcript.scenario } }),
           run: (underTest) => replayTainted(underTest, transcript),
         }),
       ),

@@ -43,6 +43,8 @@ export type Probe = {
   /** A route's, page's or scheme's name, unique within the kind. */
   subject: string;
   route?: string;
+  /** The one start that it replays, if no other scenario bears on it. Its result then stands when others are added. */
+  start?: { scenario: Scenario };
   /** Where the outcome is known beforehand, it is given as it is. Anything but a pass is run a second time. */
   run: Outcome | ((underTest: ProbedApp) => Promise<Outcome>);
 };

@@ -23,6 +23,8 @@ export type Probed = { findings: Finding[]; probes: ProbeResult[]; probesNotRun:
 /** When the costly probes run: with the others, only once those have passed, or not at all. */
 export type Costly = "together" | "last" | "never";
 
+export type Probing = { kinds: readonly ProbeKind[]; costly: Costly; reuse?: Reuse | undefined };
+
 type Planned = Probe & { id: string; kind: ProbeKind };
 type Verdict = Extract<Outcome, { breaches: unknown }>;
 type Ran = { probe: Planned; outcome: Outcome; waived?: true };
@@ -103,7 +105,7 @@ function recallOrRun(probe: Planned, { forked, fresh }: Setups, memory: ProbeMem
     onAsset,
     app: watchingAssets(setup.app, onAsset),
   });
-  return memory(probe.id, async (onAsset) => {
+  return memory(probe, async (onAsset) => {
     const outcome = await outcomeOf(probe, { forked: watched(forked, onAsset), fresh: watched(fresh, onAsset) });
     return { outcome, stands: holds(outcome) || "inapplicable" in outcome };
   });
@@ -137,7 +139,7 @@ function withSetups<Result>(fresh: AppUnderTest, work: (setups: Setups) => Promi
 export function runProbes(
   underTest: AppUnderTest,
   context: ProbeContext,
-  { kinds, costly, reuse }: { kinds: readonly ProbeKind[]; costly: Costly; reuse?: Reuse | undefined },
+  { kinds, costly, reuse }: Probing,
 ): Promise<Probed> {
   const memory = reuse?.probes(
     context.transcripts,

@@ -11,9 +11,11 @@ import { boundsIn } from "../../rules/probes/paging.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { writeWhole } from "../../store/files/disk.ts";
 import { readFolder } from "../../store/files/trees.ts";
+import type { Probed } from "../probes/probes.ts";
 import type { Transcript } from "../probes/transcript.ts";
 import { contentKey, type Remembering } from "../tools.ts";
 import type { Subject } from "../types.ts";
+import { differsOnlyInLook, type Face, faceOf } from "./cosmetic.ts";
 import { factoryDigest } from "./factory-digest.ts";
 
 export type OnAsset = (path: string) => void;
@@ -22,7 +24,7 @@ type Played = { result: ScenarioResult; transcript?: Transcript };
 
 /** Gives a probe's outcome from the memory, or else runs it. `stands`: the outcome is one to keep. */
 export type ProbeMemory = <Outcome>(
-  id: string,
+  probe: { id: string; start?: object | undefined },
   run: (onAsset: OnAsset) => Promise<{ outcome: Outcome; stands: boolean }>,
 ) => Promise<Outcome>;
 
@@ -115,10 +117,12 @@ export class Reuse {
     );
 
     return async <Outcome>(
-      id: string,
+      { id, start }: { id: string; start?: object | undefined },
       run: (onAsset: OnAsset) => Promise<{ outcome: Outcome; stands: boolean }>,
     ): Promise<Outcome> => {
-      const [plain, whole] = [contentKey({}, ofWorker, id), contentKey({}, ofPages, id)];
+      const [plain, whole] = start
+        ? [contentKey({}, this.#worker, id, start), contentKey({}, this.#worker, id, start, blueprint.pages)]
+        : [contentKey({}, ofWorker, id), contentKey({}, ofPages, id)];
       const kept = this.#recall<Outcome>(plain) ?? this.#recall<Outcome>(whole);
       if (kept && kept.run !== this.#remembering.run) this.reused.probes.push(id);
       if (kept) return kept.value;
@@ -127,6 +131,23 @@ export class Reuse {
       if (stands) this.#keep(asked.size === 0 ? plain : whole, asked, outcome);
       return outcome;
     };
+  }
+
+  /** Keeps what all the probes showed of an app that passed them, for `probedBeforeLook`. */
+  keepProbed(probed: Probed): void {
+    this.#keep(contentKey({}, this.#worker, "probed"), new Set(), {
+      face: faceOf(this.#subject.spec, this.#files),
+      probed,
+    });
+  }
+
+  /** What all the probes showed when this Worker was last proven, if its pages have since changed only in their look. */
+  probedBeforeLook(): Probed | undefined {
+    const kept = this.#recall<{ face: Face; probed: Probed }>(contentKey({}, this.#worker, "probed"));
+    if (!kept || kept.run === this.#remembering.run) return undefined;
+    const { face, probed } = kept.value;
+    const renames = this.#remembering.renames?.() ?? [];
+    return differsOnlyInLook(face, faceOf(this.#subject.spec, this.#files), renames) ? probed : undefined;
   }
 
   #digestOf(asset: string): string | null {

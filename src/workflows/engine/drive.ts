@@ -36,6 +36,7 @@ async function openSession(
     run: journal.id,
     // Only a change takes an earlier run's word. A deploy proves everything anew, even in the run that built the app.
     trusts: (other: string) => !isBuilt(run) && (other === journal.id || run.sorted !== undefined),
+    renames: () => run.sorted?.renames ?? [],
   };
   const prover = openProver({
     env: settings.env,

@@ -93,6 +93,7 @@ export const doubleSubmit: ProbeKind = {
   derive: (context) =>
     quickestOfEach(submitsIn(context).filter(canDouble), ({ route }) => route.id).map(([subject, submit]) => ({
       subject,
+      start: submit,
       run: (underTest) => pressTwice(underTest, submit),
     })),
 };

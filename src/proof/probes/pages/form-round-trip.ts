@@ -53,6 +53,7 @@ export const formRoundTrip: ProbeKind = {
   derive: (context) =>
     quickestOfEach(submitsIn(context).flatMap(beforeTyping), ({ route }) => route.id).map(([subject, submit]) => ({
       subject,
+      start: submit,
       run: (underTest) => saveUntouched(underTest, submit),
     })),
 };

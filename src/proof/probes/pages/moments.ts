@@ -92,6 +92,7 @@ export const onePerRoute =
     const submits = context.blueprint.kit?.includes("pages") ? submitsIn(context).filter(applies) : [];
     return quickestOfEach(submits, ({ route }) => route.id).map(([subject, submit]) => ({
       subject,
+      start: submit,
       run: (underTest) => run(underTest, submit),
     }));
   };

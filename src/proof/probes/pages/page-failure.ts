@@ -80,6 +80,7 @@ export const pageFailure: ProbeKind = {
   derive: (context) =>
     quickestOfEach(loadedPages(context), ({ page }) => page.id).map(([subject, start]) => ({
       subject,
+      start,
       run: (underTest) => failItsReads(underTest, start),
     })),
 };

@@ -76,6 +76,6 @@ export const signedOut: ProbeKind = {
   costly: true,
   derive(context) {
     const start = furthestIn(context);
-    return start ? [{ subject: "back", run: (underTest) => goBackAfter(underTest, start) }] : [];
+    return start ? [{ subject: "back", start, run: (underTest) => goBackAfter(underTest, start) }] : [];
   },
 };
