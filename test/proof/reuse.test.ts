@@ -37,7 +37,7 @@ const EDITS = {
 const verdictsOf = ({ findings, scenarios, probes, probesNotRun }: Proof) => ({
   findings: findings.map(({ code, scenario, probe }) => [code, probe ?? scenario]),
   scenarios: scenarios.map(({ id, status }) => [id, status]),
-  probes: probes.map(({ id, passed }) => [id, passed]),
+  probes: Object.fromEntries(probes.map(({ id, passed }) => [id, passed])),
   probesNotRun,
 });
 

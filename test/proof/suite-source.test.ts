@@ -205,3 +205,12 @@ test("amendments made side by side to one file are joined", () => {
   const changes = ["A\nb\nc", "a\nb\nC"].map((after) => ({ path: "a.js", before, after }));
   expect(withSourceChanges({ "a.js": before }, changes)).toEqual({ "a.js": "A\nb\nC" });
 });
+
+test("a helper may export names that a pattern declares", async () => {
+  const [{ steps }] = await scenariosOf({
+    "helpers.js":
+      'export const [ann, bob] = ["ann", "bob"].map((name) => actor(name)), { path } = { path: "/api/messages" };',
+    "a.js": 'import { bob, path } from "./helpers.js";\nscenario("a", "A", "R1", () => bob.get(path).is(200));',
+  });
+  expect(steps).toMatchObject([{ as: "bob", http: "GET /api/messages" }]);
+});

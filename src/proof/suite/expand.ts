@@ -8,6 +8,7 @@ import { type Line, type Origin, UPGRADE_FILE } from "../../domain/suite.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
 import { LIMITS, parseScenario } from "../../rules/scenario/parse.ts";
 import { describeLines, locate } from "../../rules/suite/locate.ts";
+import { withPlainExports } from "../../rules/suite/plain-exports.ts";
 import { withRoutes } from "../../rules/suite/routes.ts";
 import { isolateScript, openIsolate, type Thrown } from "../isolate.ts";
 
@@ -34,7 +35,8 @@ function sourceFailed({ message, stack }: Thrown, file = "The files"): Finding {
 }
 
 async function runFiles(sources: Files, deadlineMs?: number): Promise<Output | Finding[]> {
-  const isolate = await openIsolate(sources, deadlineMs);
+  const modules = Object.entries(sources).map(([file, source]) => [file, withPlainExports(source)]);
+  const isolate = await openIsolate(Object.fromEntries(modules), deadlineMs);
   const language = {
     verbs: Object.keys(stepSchemas),
     actionVerbs: Object.keys(actionSchemas),

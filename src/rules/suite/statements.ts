@@ -14,7 +14,7 @@ type Module = { statements: Statement[]; imports: Map<string, Imported> };
 const skip = (): void => {};
 
 /** The names that a statement declares at its own level. */
-function declaredBy(node: AnyNode): string[] {
+export function declaredBy(node: AnyNode): string[] {
   const names = node.type === "ExportDefaultDeclaration" ? ["default"] : [];
   const named = ({ id }: { id?: { name: string } | null }): void => void (id && names.push(id.name));
   const visitors = {
