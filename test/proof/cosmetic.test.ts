@@ -1,35 +1,37 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { differsOnlyInLook } from "../../src/proof/reuse/cosmetic.ts";
-import { withoutPaint } from "../../src/proof/reuse/paint.ts";
+import { withoutStyling } from "../../src/proof/reuse/styling.ts";
 import { withRenames } from "../../src/rules/change/rename.ts";
 import { diarySpec } from "../support/diary-spec.ts";
 
-const PAINTING = [
+const STYLING = [
   "color: red",
   "background: #14532d",
   "--surface: oklch(0.3 0.07 150)",
   "--hue: 150",
   "border-radius: 0",
+  "width: 4rem",
+  'font-family: "Gill Sans"',
 ];
-const MOVING = [
+const TELLING = [
   "display: none",
-  "--gap: 2rem",
-  "padding: 0",
+  "--shown: none",
+  "position: fixed",
   "pointer-events: none",
   'content: "color:red"',
-  "border: 0",
+  "z-index: 2",
 ];
 
-test("two stylesheets are alike without their paint exactly when all else in them is", async () => {
+test("two stylesheets are alike without their styling exactly when all else in them is", async () => {
   const sheetOf = (rules: string[][]) =>
     rules.map((rule, at) => `@media (min-width: 9em) { .r${at}:hover { ${rule.join("; ")} } }`).join("\n");
-  const rules = fc.array(fc.subarray([...PAINTING, ...MOVING]), { minLength: 2, maxLength: 2 });
-  const moving = (sheet: string[][]) => sheet.map((rule) => rule.filter((each) => MOVING.includes(each)));
+  const rules = fc.array(fc.subarray([...STYLING, ...TELLING]), { minLength: 2, maxLength: 2 });
+  const telling = (sheet: string[][]) => sheet.map((rule) => rule.filter((each) => TELLING.includes(each)));
   const holds = fc.property(rules, rules, (one, other) => {
-    expect(withoutPaint(sheetOf(one))).toBe(withoutPaint(sheetOf(moving(one))));
-    expect(withoutPaint(sheetOf(one)) === withoutPaint(sheetOf(other))).toBe(
-      JSON.stringify(moving(one)) === JSON.stringify(moving(other)),
+    expect(withoutStyling(sheetOf(one))).toBe(withoutStyling(sheetOf(telling(one))));
+    expect(withoutStyling(sheetOf(one)) === withoutStyling(sheetOf(other))).toBe(
+      JSON.stringify(telling(one)) === JSON.stringify(telling(other)),
     );
   });
   await fc.assert(holds, { seed: 18, numRuns: 60 });
@@ -41,6 +43,7 @@ const renames = [{ from: "Publish", to: "Post" }];
 test.each([
   ["a colour", { "public/app.css": "a { color: green }\nb { color: blue }" }, true],
   ["a label, and not the comment on it", { "public/app.js": '// Publish it.\nshow("Post");\nsend();' }, true],
+  ["the phrase around a label", { "public/app.js": '// Publish it.\nshow("Post now");\nsend();' }, true],
   ["another word", { "public/app.js": '// Publish it.\nshow("Send");\nsend();' }, false],
   ["a line of code", { "public/app.js": '// Publish it.\nshow("Post");\nsend(); send();' }, false],
   ["what is shown", { "public/app.css": "a { display: none }" }, false],

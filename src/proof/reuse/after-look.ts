@@ -5,8 +5,8 @@ import type { Transcript } from "../probes/transcript.ts";
 import type { AppUnderTest } from "../tools.ts";
 
 /**
- * The probes' results for an app whose pages have changed only in paint and labels, or undefined for any other. A longer
- * label can spoil a layout, so that alone is measured anew, on these transcripts.
+ * The probes' results for an app whose pages have changed only in styling and labels, or undefined for any other. Either
+ * can spoil a layout, so that alone is measured anew, on these transcripts.
  */
 export async function probeAfterLook(
   underTest: AppUnderTest,

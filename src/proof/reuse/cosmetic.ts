@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Rename } from "../../domain/change.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
-import { renamer, withRenames } from "../../rules/change/rename.ts";
+import { mentions, withRenames } from "../../rules/change/rename.ts";
 import { isCodeFile, isVendorPath } from "../../rules/code/vendored.ts";
-import { withoutPaint } from "./paint.ts";
+import { withoutStyling } from "./styling.ts";
 
 /** All of an app that probes rest on, beside its Worker. A library or a picture is known by its digest. */
 export type Face = { spec: AppSpec; pages: Files };
@@ -19,13 +19,19 @@ export function faceOf(spec: AppSpec, files: Record<string, Uint8Array>): Face {
   return { spec, pages: Object.fromEntries(pages) };
 }
 
-/** Line by line, since the same word in a comment may be left as it is. */
-function isRenamed(before: string, after: string, rename: (text: string) => string): boolean {
-  const [old, now] = [before.split("\n"), after.split("\n")];
-  return old.length === now.length && old.every((line, at) => [line, rename(line)].includes(now[at] ?? ""));
+/** A label in a page or a script stands between two of these. */
+const AROUND_WORDS = /(["'`<>{}\n]|\$(?=\{))/;
+const CODE = /[;()=]/;
+
+/** Whether the texts differ only in phrases that held a renamed label, and now hold its new name. */
+function isReworded(before: string, after: string, renames: readonly Rename[]): boolean {
+  const [old, now] = [before.split(AROUND_WORDS), after.split(AROUND_WORDS)];
+  const isRenamed = (was: string, is: string): boolean =>
+    !CODE.test(was + is) && renames.some(({ from, to }) => mentions(was, from) && mentions(is, to));
+  return old.length === now.length && old.every((was, at) => was === now[at] || isRenamed(was, now[at] ?? ""));
 }
 
-/** Whether the pages do what they did, and differ only in their paint and in these labels. */
+/** Whether the pages do what they did, and differ only in their styling and in these labels. */
 export function differsOnlyInLook(before: Face, after: Face, renames: readonly Rename[]): boolean {
   const tested = ({ blueprint, scenarios }: AppSpec) => [blueprint.pages, blueprint.conventions, scenarios];
   if (!isDeepStrictEqual(tested(withRenames(before.spec, renames)), tested(after.spec))) return false;
@@ -34,6 +40,6 @@ export function differsOnlyInLook(before: Face, after: Face, renames: readonly R
     const now = after.pages[path] ?? "";
     if (old === now) return true;
     if (isVendorPath(path)) return false;
-    return path.endsWith(".css") ? withoutPaint(old) === withoutPaint(now) : isRenamed(old, now, renamer(renames));
+    return path.endsWith(".css") ? withoutStyling(old) === withoutStyling(now) : isReworded(old, now, renames);
   });
 }

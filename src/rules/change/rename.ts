@@ -18,7 +18,7 @@ const wholeWords = (text: string): string => `(?<![\\p{L}\\p{N}])${escapeRegExp(
 export const mentions = (text: string, words: string): boolean => new RegExp(wholeWords(words), "u").test(text);
 
 /** Renames whole words in one pass, the longest first. It leaves them alone within the `kept` phrases. */
-export function renamer(renames: readonly Rename[], kept: readonly string[] = []): Renamer {
+function renamer(renames: readonly Rename[], kept: readonly string[] = []): Renamer {
   const phrases = kept.filter((phrase) => renames.some(({ from }) => mentions(phrase, from)));
   const becomes = new Map([
     ...phrases.map((phrase) => [phrase, phrase] as const),
