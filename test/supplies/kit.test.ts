@@ -28,6 +28,8 @@ test("the second half of a double click in a dialog does not reach the page behi
   const browser = [
     { goto: "/entries/1" },
     { click: "Burn" },
+    { see: { role: "dialog", name: "Burn this entry?" } },
+    { see: { role: "dialog", text: "Cancel" } },
     { click: "Cancel", double: true },
     { notSee: "Clicked through" },
   ];

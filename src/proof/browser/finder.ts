@@ -22,8 +22,12 @@ const anyOf = (locators: Locator[]): Locator[] => (locators.length ? [locators.r
 const asWords = (name: string): RegExp =>
   new RegExp(`(^|\\W)${escapeRegExp(name.trim()).replace(/\s+/g, "\\s+")}($|\\W)`, "i");
 
-/** People do not tell links from buttons. */
-const kin = (role: string): Role[] => (role === "button" || role === "link" ? ["button", "link"] : [role as Role]);
+/** Roles that people do not tell apart. */
+const ALIKE: Role[][] = [
+  ["button", "link"],
+  ["dialog", "alertdialog"],
+];
+const kin = (role: string): Role[] => ALIKE.find((roles) => roles.includes(role as Role)) ?? [role as Role];
 
 function named(root: Root, roles: readonly Role[], name: string): Locator[] {
   return [{ name, exact: true }, { name: asWords(name) }].flatMap((option) =>
@@ -35,7 +39,7 @@ export const byRole =
   (role: string, name?: string): Search =>
   (root) =>
     name === undefined
-      ? [root.getByRole(role as Role)]
+      ? anyOf((role === "dialog" ? kin(role) : [role as Role]).map((each) => root.getByRole(each)))
       : [...named(root, kin(role), name), root.getByRole(role as Role).filter({ hasText: asWords(name) })];
 
 export const byText =
