@@ -65,7 +65,7 @@ const opening = (change: Change): string =>
     requestSections(change.request),
     editSections(change),
     section(
-      "Labels that code has renamed in the blueprint and the scenarios. The pages must follow",
+      "Labels that code has renamed in the blueprint and the scenarios. The pages must follow word for word, with the words around each left as they are",
       bullets(change.sorted.renames.map(({ from, to }) => `${JSON.stringify(from)} is now ${JSON.stringify(to)}`)),
     ),
   );

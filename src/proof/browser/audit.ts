@@ -12,7 +12,10 @@ const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 
 /** The page's markup without its words and ids, which change from run to run and not what axe finds. */
 const STATE = `JSON.stringify([
-  [...document.styleSheets].map((sheet) => [...sheet.cssRules].map((rule) => rule.cssText)),
+  [...document.styleSheets].map((sheet) => {
+    // One whose request was cut short has no rules to read.
+    try { return [...sheet.cssRules].map((rule) => rule.cssText); } catch { return sheet.href; }
+  }),
   [...new Set([...document.querySelectorAll("*")].map((element) => [
     element.parentElement?.tagName, element.tagName, element.checkVisibility(), element.labels?.length,
     element.textContent.trim() === "",

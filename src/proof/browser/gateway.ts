@@ -63,6 +63,8 @@ export async function openGateway(origin: string, overhear?: Listener): Promise<
     outgoing.on("close", () => upstream.destroy());
     incoming.pipe(upstream);
   });
+  // On a busy machine, closing an idle connection can cross with the browser's next request on it.
+  server.keepAliveTimeout = 0;
   server.on("connection", (client) => {
     clients.add(client);
     client.on("close", () => clients.delete(client));
