@@ -295,3 +295,15 @@ test("a Cucumber feature is cut by scenario, without its comments", () => {
     setAside: [{ why: "hidden", text: "| Pay |" }],
   });
 });
+
+test("a sentence that is put into a wrapped paragraph leaves the others as they were cut", () => {
+  const lines = [
+    "Members ask for a seat by letter, and the club answers within a week (on paper, or else in plain JSON",
+    "To/From/Subject) with a seat's number. A seat that nobody claims within the month is offered to others.",
+    "A letter costs nothing.",
+  ];
+  const added =
+    "Anyone who has been a member for ten years or more may bring a guest, who pays no fee at the door and may sit anywhere.";
+  const sentencesOf = (text: string) => cutMarkdown(text).pieces.map((piece) => piece.text);
+  expect(sentencesOf(`${lines.join("\n")} ${added}`)).toEqual([...sentencesOf(lines.join("\n")), added]);
+});

@@ -159,8 +159,10 @@ export class Tabs {
     // A lost browser says nothing about the app, so the scenario gets its second try.
     const code: Code = page.context().browser()?.isConnected() ? "browser_action_failed" : "no_answer";
     const failure = error instanceof ScenarioFailed ? error.failure : { code, summary, actual: undefined };
+    // An open dialog comes last in the page, where it would be cut off.
     const snapshot = await page
-      .locator("body")
+      .locator("body, dialog:modal")
+      .last()
       .ariaSnapshot({ timeout: stretch(3000) })
       .catch(() => "(no answer)");
     const shown = `The page at ${page.url()} shows:\n${clip(snapshot, 3000)}`;

@@ -19,8 +19,7 @@ export async function treeOf(page: Page): Promise<string> {
   // A button that is held against a double click would be told as disabled.
   await page.waitForFunction(NONE_HELD, null, { timeout: HELD_MS }).catch(() => {});
   // An open dialog comes last, where it would be cut off, and nothing else can be used.
-  const dialog = page.locator("dialog:modal").last();
-  const tree = await ((await dialog.count()) > 0 ? dialog : page.locator("body")).ariaSnapshot();
+  const tree = await page.locator("body, dialog:modal").last().ariaSnapshot();
   return clip(tree.replace(/:?\n *- \/url: .*/g, ""), TREE_CHARACTERS);
 }
 

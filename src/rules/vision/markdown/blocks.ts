@@ -28,7 +28,14 @@ const RAGGED = 12;
 
 const indentOf = (line = ""): number => line.replaceAll("\t", "    ").search(/[^ >]|$/);
 
-/** Whether `line` goes on with the text of the line above it, in a paragraph whose longest line is `width`. */
+/** The width at which a paragraph is wrapped. A line that an edit has made too long says nothing of it, if others agree. */
+function widthOf(lines: readonly string[]): number {
+  const lengths = lines.map(({ length }) => length).sort((a, b) => b - a);
+  const [first = 0, second = 0] = lengths.filter((length) => length >= WRAPPED.min && length <= WRAPPED.max);
+  return second > 0 && first - second <= RAGGED ? first : (lengths[0] ?? 0);
+}
+
+/** Whether `line` goes on with the text of the line above it, in a paragraph that is wrapped at `width`. */
 function continues(above: string, line: string, inItem: boolean, width: number): boolean {
   const wrapped = above.length >= WRAPPED.min && above.length <= WRAPPED.max;
   if ([above, line].some((each) => CALLOUT.test(each)) || /^\*\*[^*]+(:\*\*|\*\*:)/.test(line)) return false;
@@ -83,7 +90,7 @@ function readMarkdown(source: string, finds: Finds): Block[] {
     const groups: { lines: string[]; indent: number; isItem: boolean }[] = [];
     const all = inline(node).split("\n").map(squeeze);
     if (!item && all.join() === WITHDRAWN) all[0] = struckLine(source.slice(...spanOf(node)));
-    const width = all.reduce((longest, line) => Math.max(longest, line.length), 0);
+    const width = widthOf(all);
     for (const [index, line] of all.entries()) {
       const last = groups.at(-1);
       const opensItem = item !== undefined && index === 0;
