@@ -38,7 +38,9 @@ export function ownersStarts(context: ProbeContext, route: Route): OwnersStart[]
   const scope = route.scope === "public" ? "user" : route.scope;
   return (scheme ? admittedTo(context, route, scheme) : []).flatMap((start) => {
     const transcript = transcripts.find(({ scenario }) => scenario === start.scenario);
-    if (!transcript) return [];
+    const credential = scheme && credentialIn(start.request, route, scheme)?.value;
+    // A scheme may admit the owner's key beside people's own tokens. Whoever holds that key has no twin.
+    if (!transcript || Object.values(transcript.secrets).some((secret) => secret === credential)) return [];
     const specs = byPerson(historyOf({ start, transcript }), start.scenario, blueprint);
     const mailed = start.scenario.steps.flatMap(savesOf).flatMap(({ save = {} }) => Object.keys(save));
     return hasStanding(specs, scope, mailed) && !isNamedByApp(specs, blueprint) ? [{ start, transcript }] : [];
