@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { RequestSpec } from "../../src/domain/scenario.ts";
 import { leak } from "../../src/proof/probes/leak.ts";
+import { ownersStarts } from "../../src/proof/probes/outsider.ts";
 import { taintedActions } from "../../src/proof/probes/taint.ts";
 import { columnNames, compareTables } from "../../src/rules/blueprint/schema-columns.ts";
 import { cheapestCover } from "../../src/rules/probes/steps.ts";
@@ -177,3 +178,26 @@ test.each([
     expect(run.breaches.map(({ change }) => change)).toEqual(leaks);
   },
 );
+
+test("an outsider probe starts from a member's request, and never from one with the owner's key", () => {
+  const route = { id: "list", method: "GET", path: "/list", scheme: "either", scope: "user" };
+  const schemes = [{ name: "either", credential: "bearer", refusals: [401] }];
+  const scenario = { steps: [] };
+  const sent = ["the-key", "a-token"].map((token) => ({
+    scenario,
+    index: 0,
+    instance: 0,
+    spec: { http: "GET /list", route: "list" },
+    request: {
+      route: "list",
+      method: "GET",
+      path: "/list",
+      headers: { authorization: `Bearer ${token}` },
+      body: { kind: "none" },
+    },
+    response: { status: 200 },
+  }));
+  const transcripts = [{ scenario, sent, secrets: { KEY: "the-key" } }];
+  const starts = ownersStarts({ blueprint: { routes: [route], schemes, secrets: [] }, transcripts }, route);
+  expect(starts.map(({ start }) => start)).toEqual([sent[1]]);
+});
