@@ -28,4 +28,4 @@ export function describeWalkFinding({ problem, sentence, expect, visits, picture
 }
 
 export const walkRepairGoal = (findings: readonly WalkFinding[]): string =>
-  `The app is built, and a tester has used it on its sample data. Mend the cause of each problem with a small change, and keep what works. The tool look can take the same steps. If a cause is in the Worker and not yours, report bug_elsewhere with its file.\n${bullets(findings.map(describeWalkFinding))}`;
+  `The app is built, and a tester has used it on its sample data. Mend the cause of each problem with a small change, and keep what works. The tool look can take the same steps. If a cause is in a file that is not yours, report bug_elsewhere with that file.\n${bullets(findings.map(describeWalkFinding))}`;
