@@ -21,6 +21,7 @@ const SIZES = { phone: [375, 667], desktop: [1280, 800] } as const;
 const SAME_SITE = ["Strict", "Lax", "None"] as const;
 const ASSET_TYPES = ["script", "stylesheet", "image", "font", "media", "manifest"];
 const QUIET_MS = 60;
+const BROKEN_CONNECTION = /NETWORK_CHANGED|CONNECTION_|EMPTY_RESPONSE|TIMED_OUT|INSUFFICIENT_RESOURCES|SOCKET_/;
 
 export function sizeOf(viewport: Viewport): { width: number; height: number } {
   const [width, height] = typeof viewport === "string" ? SIZES[viewport] : viewport;
@@ -77,6 +78,8 @@ export class Tab {
   leaveWarnings = 0;
   /** Where the page went when it left the app, which no test follows. */
   leftFor: string | undefined;
+  /** Why a request to the app got no answer, where no step had asked for that. */
+  brokenConnection: string | undefined;
   readonly #state: ScenarioState;
   readonly #jar: Jar;
   readonly #gateway: Gateway;
@@ -103,7 +106,7 @@ export class Tab {
     context.on("request", (request) => this.#onRequest(request));
     context.on("response", (response) => this.#onResponse(response));
     context.on("requestfinished", (request) => this.#inFlight.delete(request));
-    context.on("requestfailed", (request) => this.#inFlight.delete(request));
+    context.on("requestfailed", (request) => this.#onFailure(request));
   }
 
   get isOnApp(): boolean {
@@ -227,6 +230,12 @@ export class Tab {
     if (request.resourceType() !== "eventsource") this.#inFlight.add(request);
     if (!request.isNavigationRequest() || isInFrame(request)) this.#checkOrigin(url);
     else this.leftFor = this.#isForeign(url) ? url : undefined;
+  }
+
+  #onFailure(request: Request): void {
+    this.#inFlight.delete(request);
+    const error = request.failure()?.errorText ?? "";
+    if (BROKEN_CONNECTION.test(error) && !this.#isForeign(request.url())) this.brokenConnection ??= error;
   }
 
   #onResponse(response: Response): void {

@@ -153,7 +153,7 @@ export class Tabs {
   }
 
   /** Adds what the page shows, and prefers a fault of the page to the symptom that it caused. */
-  async #explain({ page, faults }: Tab, what: string, error: unknown): Promise<Error> {
+  async #explain({ page, faults, brokenConnection }: Tab, what: string, error: unknown): Promise<Error> {
     if (error instanceof TemplateError || error instanceof FactoryError) return error;
     const summary = clip(stripVTControlCharacters(messageOf(error)), 1200);
     // A lost browser says nothing about the app, so the scenario gets its second try.
@@ -167,6 +167,10 @@ export class Tabs {
       .catch(() => "(no answer)");
     const shown = `The page at ${page.url()} shows:\n${clip(snapshot, 3000)}`;
     const actual = [failure.actual, shown].filter(Boolean).join("\n");
-    return new ScenarioFailed({ ...failure, ...faults[0], request: what, actual });
+    const explained = { ...failure, ...faults[0], request: what, actual };
+    if (!brokenConnection) return new ScenarioFailed(explained);
+    // The machine may have dropped it, so this too earns a second try.
+    const why = `${explained.summary} A request of the page had got no answer (${brokenConnection}).`;
+    return new ScenarioFailed({ ...explained, code: "no_answer", summary: why });
   }
 }
