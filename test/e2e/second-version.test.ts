@@ -13,10 +13,11 @@ const HAND_EDITS = {
   "src/auth.js": '\nexport const OWNER = "me";\n',
 };
 
-// The pages' own scenarios run in `workerwright eval`, which replays both recordings with a browser.
+// These are a release's recordings, so this also shows that they still replay.
+const released = (file: string) => packagePath("test", "fixtures", "released", "0.1.0", "recordings", file);
 const replay = (name: string) => [
-  ...["build", packagePath("vision-docs", `${name}.md`), "--name", "shortlinks", "--no-browser"],
-  ...["--model", `replay:${packagePath("evals", "recordings", `${name}.jsonl`)}`],
+  ...["build", released(`${name}.md`), "--name", "shortlinks", "--no-browser"],
+  ...["--model", `replay:${released(`${name}.jsonl`)}`],
 ];
 
 test("links made under the first version survive the second, as do hand edits and files that it does not concern", async () => {
