@@ -11,6 +11,8 @@ export const FEATURES = {
     "The sorting of changes. A change to an app went through every stage, on the whole app, and reused no proof.",
   look: "The look. No builder or judge was shown a picture of a page.",
   walk_through: "The walk-through. Nobody used the finished app as its user would.",
+  safe_retries:
+    "Safe retries. The architect was not made to guard a page's form against a second try after a lost answer.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

@@ -11,6 +11,7 @@ const PAGE_SCRIPTS = [
   "actions",
   "api",
   "dom",
+  "drafts",
   "form",
   "form-values",
   "kit",

@@ -49,7 +49,7 @@ export const raffleApp = (changes?: Changes): Subject => subjectOf("raffle-app",
 export const choirApp = (changes?: Changes): Subject => subjectOf("choir-app", choirSpec, changes);
 export const stallApp = (changes?: Changes): Subject => subjectOf("stall-app", stallSpec, changes);
 
-export const diaryApp = (changes?: Changes): Subject => subjectOf("diary-app", diarySpec, changes);
+export const diaryApp = (changes?: Changes, spec = diarySpec): Subject => subjectOf("diary-app", spec, changes);
 
 export const notebookApp = (changes?: Changes): Subject =>
   subjectOf("notebook-app", notebookSpec, {

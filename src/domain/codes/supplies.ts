@@ -2,6 +2,7 @@
 export const SUPPLY_CODES = [
   "bad_package_name",
   "kit_table_missing",
+  "retry_doubles",
   "libraries_damaged",
   "library_side",
   "owner_file",

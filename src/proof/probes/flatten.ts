@@ -22,9 +22,9 @@ const HANDSHAKE = {
   "sec-websocket-key": Buffer.alloc(16).toString("base64"),
 };
 
-/** What the browser adds by itself. The actor's jar supplies the cookies. */
+/** What the browser or the kit adds by itself. The actor's jar supplies the cookies. */
 const BROWSERS_OWN =
-  /^(host|cookie|origin|referer|user-agent|pragma|cache-control|(proxy-)?connection|(sec|accept|content|if|upgrade)-.*)$/;
+  /^(host|cookie|origin|referer|user-agent|pragma|cache-control|idempotency-key|(proxy-)?connection|(sec|accept|content|if|upgrade)-.*)$/;
 
 async function bodyOf({ headers, bytes }: Overheard, origins: Origins): Promise<Partial<RequestSpec>> {
   const type = headers["content-type"] ?? "text/plain";

@@ -6,9 +6,11 @@ import { itemised, prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { blueprintSchema } from "../../domain/blueprint.ts";
 import type { Fault } from "../../domain/errors.ts";
+import { hasFeature } from "../../domain/features.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { checkBlueprint } from "../../rules/blueprint/gates.ts";
+import { checkRetries } from "../../rules/blueprint/retries.ts";
 import { checkOwnersFiles } from "../../rules/blueprint/supply-gates.ts";
 import { checkWaivers } from "../../rules/blueprint/waivers.ts";
 import { BUDGETS } from "../../rules/work/budgets.ts";
@@ -72,6 +74,7 @@ export async function architecture(session: Session): Promise<void> {
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),
     gate: (blueprint) => [
       ...checkBlueprint(blueprint, plan, previous?.blueprint),
+      ...(previous || !hasFeature(run, "safe_retries") ? [] : checkRetries(blueprint)),
       ...checkWaivers(blueprint, previous?.blueprint, []),
       ...checkOwnersFiles(Object.keys(run.vision?.files ?? {}), blueprint, previous?.blueprint),
     ],

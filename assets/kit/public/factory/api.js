@@ -2,6 +2,12 @@
 
 const TIMEOUT_MS = 30_000;
 
+/** The key of each request that got no answer. It may have arrived, so the same request goes again under that key. */
+const unanswered = new Map();
+
+/** `crypto.randomUUID` is missing on a page that is served without HTTPS, as from a laptop to a phone. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 /** A failure whose message can be shown as it is. `status` is 0 when no answer came. */
 export class ApiError extends Error {
   constructor(message, { status = 0, field = null, data = null } = {}) {
@@ -22,16 +28,23 @@ export class ApiError extends Error {
 export async function api(path, { json, body, key, headers, method } = {}) {
   const sent = new Headers(headers);
   if (json !== undefined) sent.set("Content-Type", "application/json");
-  if (key) sent.set("Idempotency-Key", key);
+  const verb = method ?? (json === undefined && body === undefined ? "GET" : "POST");
+  const said = JSON.stringify([path, json ?? (body instanceof FormData ? [...body] : String(body))]);
+  const attempt = key ?? unanswered.get(said) ?? newKey();
+  if (key || verb === "POST") sent.set("Idempotency-Key", attempt);
   const request = new Request(path, {
-    method: method ?? (json === undefined && body === undefined ? "GET" : "POST"),
+    method: verb,
     body: json === undefined ? body : JSON.stringify(json),
     headers: sent,
     cache: "no-store",
     // An upload takes as long as it takes.
     signal: body === undefined ? AbortSignal.timeout(TIMEOUT_MS) : null,
   });
-  const { response, text } = await send(request);
+  unanswered.delete(said);
+  const { response, text } = await send(request).catch((error) => {
+    unanswered.set(said, attempt);
+    throw error;
+  });
   const { ok, status } = response;
   const data = parse(response, text);
   if (ok) return data;

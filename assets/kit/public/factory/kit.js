@@ -6,4 +6,4 @@ export { onSubmit } from "./form.js";
 export { fill } from "./form-values.js";
 export { createList, loadInto } from "./loading.js";
 export { confirmAction, toast } from "./messages.js";
-export { goTo, signOutTo } from "./navigation.js";
+export { goTo, signOut, signOutTo } from "./navigation.js";

@@ -3,7 +3,7 @@
 const PREFIX = "kit:";
 
 /** A browser may forbid storage or have none left. The page then works, and only forgets. */
-function withStorage(work) {
+export function withStorage(work) {
   try {
     return work(sessionStorage);
   } catch {

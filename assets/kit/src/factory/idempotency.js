@@ -47,6 +47,30 @@ export async function once(db, context, caller, prepare) {
 }
 
 /**
+ * A handler that gives a repeat of a request, under the same Idempotency-Key, its first answer. The router puts it around
+ * each route by which a page adds a record. Unlike `once`, it leaves the handler's writes as they are, so it stops a second
+ * try after a lost answer, and not two at the same moment.
+ * @param {(env: Env) => D1Database} databaseOf
+ * @param {Handler} handler
+ * @returns {Handler}
+ */
+export const repeatable = (databaseOf, handler) => async (context) => {
+  const { headers } = context.request;
+  if (!headers.has("Idempotency-Key")) return handler(context);
+  const db = databaseOf(context.env);
+  const fingerprint = await fingerprintOf(context);
+  const caller = ["Idempotency-Key", "Cookie", "Authorization"].map((name) => headers.get(name));
+  const hash = await sha256(JSON.stringify([caller, context.url.pathname, fingerprint]));
+  const repeated = await storedAnswer(db, hash, fingerprint);
+  if (repeated) return repeated;
+  const response = await handler(context);
+  if (!response.ok) return response;
+  // The work is done, so a failure to note it must not be told as its failure.
+  await db.batch(await remember(db, hash, fingerprint, response)).catch(() => {});
+  return response;
+};
+
+/**
  * Of the parsed body, since a form that is sent again has a new multipart boundary.
  * @param {Pick<Context, "url" | "body" | "rawBody">} context
  */

@@ -72,7 +72,7 @@ export const signedOut: ProbeKind = {
   name: "signed_out",
   rule: "After a sign-out, Back shows nothing private and no typed password.",
   remedy:
-    "Load /factory/kit.js on every page and leave with signOutTo. Without the kit, empty and reload each page on a pageshow event that is persisted.",
+    "Load /factory/kit.js on every page and leave with signOut or signOutTo. Without the kit, empty and reload each page on a pageshow event that is persisted.",
   costly: true,
   derive(context) {
     const start = furthestIn(context);
