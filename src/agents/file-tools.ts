@@ -27,13 +27,13 @@ export type FileToolOptions = Omit<Grant, "readsLeft"> & {
   spec?: AppSpec;
   /** False withdraws read_file, search_files and look_up. */
   reading: boolean;
-  /** Until the first write, the factory's own files are not shown: reading them first costs a turn, and lengthens every later one. */
-  byNotesAlone?: boolean;
+  /** While this holds, the factory's own files are not shown: reading them first costs a turn, and lengthens every later one. */
+  byNotesAlone?(): boolean;
 };
 
 export type FileTools = { tools: AgentTool[]; close(): void };
 
-const NOT_SHOWN_YET = "(Generated and tested. Until your first write, the notes are all that is shown of it.)";
+const NOT_SHOWN_YET = "(Generated and tested. Until your first check, the notes are all that is shown of it.)";
 
 const ok = (text: string): ToolResult => ({ verdict: "ok", text });
 const error = (text: string): ToolResult => ({ verdict: "error", text });
@@ -68,8 +68,7 @@ export function createFileTools(options: FileToolOptions): FileTools {
   const listed = [...owns, ...listedPaths(options.spec?.blueprint)];
   function shownOf(path: string): string | undefined {
     const text = contentOf(path);
-    const hasWritten = grant?.readsLeft === Number.POSITIVE_INFINITY;
-    if (text !== undefined && options.byNotesAlone && !hasWritten && isFactoryFile(path)) return NOT_SHOWN_YET;
+    if (text !== undefined && options.byNotesAlone?.() && isFactoryFile(path)) return NOT_SHOWN_YET;
     return text !== undefined && isVendored(path, text, listed) ? "(A library. Its code is not shown.)" : text;
   }
   const readable: Readable = { paths: () => visibleFiles(dir), textOf: shownOf };

@@ -218,17 +218,18 @@ test("no path throws, or changes a file that the task does not own", async () =>
   expect(others()).toEqual(before);
 });
 
-test("a first attempt is shown the factory's own files only once it has written", async () => {
+test("a first attempt is shown the factory's own files only once it has been checked", async () => {
   const dir = scratchFolder();
   writeFiles(dir, { "src/factory/http.js": "export const json = 1;", "src/other.js": "export const other = 1;" });
   const { journal } = startModelRun({ WORKERWRIGHT_MODEL: "relay" });
+  let isChecked = false;
   const grant = { role: "engineer", task: "api", attempt: 1, owns: ["src/api.js"], frozen: [], handLines: {} };
-  const { tools } = createFileTools({ journal, dir, ...grant, reading: true, byNotesAlone: true });
+  const { tools } = createFileTools({ journal, dir, ...grant, reading: true, byNotesAlone: () => !isChecked });
   const use = async (name: string, input: object) =>
     (await tools.find((tool) => tool.name === name).run(input, 1)).text;
 
-  expect(await use("read_file", { path: "src/factory/http.js" })).toContain("Until your first write");
+  expect(await use("read_file", { path: "src/factory/http.js" })).toContain("Until your first check");
   expect(await use("read_file", { path: "src/other.js" })).toContain("export const other");
-  await use("write_file", { path: "src/api.js", content: "export const api = 1;\n" });
+  isChecked = true;
   expect(await use("read_file", { path: "src/factory/http.js" })).toContain("export const json");
 });

@@ -34,7 +34,7 @@ const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
 const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish if you would show them to the owner. Only if something is cramped, misaligned, hard to read or plain, mend it all at once and look again.`;
 
 const WRITE_FIRST =
-  "base.css, factory/ and vendor/ cannot be read before your first write: the notes are their whole interface. The scenarios that are not shown ask only what the blueprint says. So write every file in this answer.";
+  "base.css, factory/ and vendor/ cannot be read before your first check: the notes are their whole interface. The scenarios that are not shown ask only what the blueprint says. So write every file in this answer.";
 
 const LEFT_BY_A_BUG =
   "If the report is of a record that is already stored wrongly, make such records usable where they are read. Never delete or overwrite one.";

@@ -155,7 +155,7 @@ export async function attemptJob(session: Session, job: Job, move: { number: num
     handLines,
     spec,
     reading,
-    byNotesAlone,
+    byNotesAlone: () => byNotesAlone && run.work.get(job.id)?.attempts[move.number - 1]?.checks.length === 0,
   });
   const bench = openWorkbench(session, { job, place, subject: { dir, spec, seed: run.started.seed }, owns, due });
   const tools = [...files.tools, ...builderTools(bench), ...(bench.mirror ? [bench.mirror.tool] : [])];
