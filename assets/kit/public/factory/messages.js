@@ -25,9 +25,10 @@ export function toast(message, tone = "success") {
  * Asks before something that cannot be undone. Cancel has the focus, and Escape cancels too.
  * @param {string} question
  * @param {string} [action] The label of the button that goes ahead.
+ * @param {string} [refusal] The label of the other, for a question about cancelling.
  * @returns {Promise<boolean>}
  */
-export function confirmAction(question, action = "Delete") {
+export function confirmAction(question, action = "Delete", refusal = "Cancel") {
   const choice = (label, answer, attributes) => {
     const button = el("button", { type: "button", ...attributes }, label);
     button.addEventListener("click", () => {
@@ -46,7 +47,7 @@ export function confirmAction(question, action = "Delete") {
     el(
       "div",
       { class: "row" },
-      choice("Cancel", "no", { class: "secondary", autofocus: true }),
+      choice(refusal, "no", { class: "secondary", autofocus: true }),
       choice(action, "yes", { class: "danger" }),
     ),
   );
