@@ -96,6 +96,7 @@ export function saveDraft(form, control) {
   const controls = controlsByName(form).get(control.name);
   const autocomplete = control.getAttribute("autocomplete") ?? form.getAttribute("autocomplete") ?? "";
   const isPrivate =
+    form.hasAttribute("data-no-draft") ||
     form.querySelector("[type=password], [autocomplete$=-password]") ||
     NEVER_KEPT.test(autocomplete) ||
     (autocomplete === "off" && SECRET_NAME.test(control.name));
