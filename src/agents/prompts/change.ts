@@ -112,7 +112,7 @@ export const changeSections = (change: Change, reader: Reader): string =>
 const PLAN_A_CHANGE = `This app exists and may be live. Your draft is its plan without the earlier tasks, shown here in part. Send only the difference.
 - Keep each requirement's id, and its text unless its behaviour changes. Send again each one that cites a sentence that is gone, or remove it. Give new ones new numbers.
 - Assumptions and setAside that you send are added to those that there are. Take out an assumption that no longer holds by its number, as "assumptions:2" in remove.
-- Plan tasks only for what is added, changed or removed: often one designer's task is all, and none if no behaviour changes. Give them ids that name the change.
+- Plan tasks only for what is added, changed or removed: often one designer's task is all, and none if no behaviour changes. What a page can draw with a library needs no engineer, and a change that leaves the Worker alone costs half as much. Give them ids that name the change.
 - Stored data must survive. List in dataLoss only what the vision says to destroy.`;
 
 /** `change.plan` is the planner's draft. */

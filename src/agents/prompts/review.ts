@@ -70,7 +70,7 @@ export function changeReviewPrompt(
     failedSection(failed),
     section(
       "Your job",
-      `Review each of these, for what the change does to it: ${subjects.join(", ")}. Where it does nothing, say so and cite the earlier evidence again. Quote a changed line without its + mark.`,
+      `Review each of these, for what the change does to it: ${subjects.join(", ")}. Where it does nothing, say so and cite the earlier evidence again, which needs no reading. Quote a changed line without its + mark.`,
     ),
   );
 }
