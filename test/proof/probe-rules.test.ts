@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { RequestSpec } from "../../src/domain/scenario.ts";
 import { leak } from "../../src/proof/probes/leak.ts";
 import { ownersStarts } from "../../src/proof/probes/outsider.ts";
+import { role } from "../../src/proof/probes/role.ts";
 import { taintedActions } from "../../src/proof/probes/taint.ts";
 import { columnNames, compareTables } from "../../src/rules/blueprint/schema-columns.ts";
 import { cheapestCover } from "../../src/rules/probes/steps.ts";
@@ -200,4 +201,30 @@ test("an outsider probe starts from a member's request, and never from one with 
   const transcripts = [{ scenario, sent, secrets: { KEY: "the-key" } }];
   const starts = ownersStarts({ blueprint: { routes: [route], schemes, secrets: [] }, transcripts }, route);
   expect(starts.map(({ start }) => start)).toEqual([sent[1]]);
+});
+
+test("a request that was refused for coming from another site shows nobody to lack a role", async () => {
+  const route = { id: "hide", method: "POST", path: "/hide", scheme: "staff", roles: ["manager"] };
+  const schemes = [{ name: "staff", credential: "cookie", carrier: "sid", refusals: [401, 403] }];
+  const scenario = { steps: [] };
+  const sent = [
+    { origin: "http://app.test", status: 200 },
+    { origin: "https://other.example", status: 403 },
+  ].map(({ origin, status }, index) => ({
+    scenario,
+    index,
+    instance: 0,
+    spec: { http: "POST /hide", route: "hide", as: "boss", headers: { origin } },
+    request: {
+      route: "hide",
+      method: "POST",
+      path: "/hide",
+      headers: { origin, cookie: "sid=1" },
+      body: { kind: "none" },
+    },
+    response: { status },
+  }));
+  const transcripts = [{ scenario, sent, scope: { origin: "http://app.test" } }];
+  const [probe] = role.derive({ blueprint: { routes: [route], schemes }, routes: [route], transcripts });
+  expect(await probe.run({})).toHaveProperty("notRun");
 });

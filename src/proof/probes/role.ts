@@ -23,9 +23,12 @@ const MAX_ATTEMPTS = 4;
 const personOf = ({ spec }: Sent): string => JSON.stringify([spec.as, spec.headers]);
 
 /** Refusals which show that their caller has none of the route's roles. */
-function refusalsIn({ blueprint }: ProbeContext, { sent }: Transcript, { roles = [], scheme }: Route): Sent[] {
+function refusalsIn({ blueprint }: ProbeContext, { sent, scope }: Transcript, { roles = [], scheme }: Route): Sent[] {
   const routeOf = ({ request }: Sent) => blueprint.routes.find(({ id }) => id === request.route);
   return sent.filter((refused) => {
+    const { origin = scope.origin, "sec-fetch-site": site = "same-origin" } = refused.request.headers;
+    // Another site's request is refused whoever is signed in.
+    if (origin !== scope.origin || site !== "same-origin") return false;
     const other = routeOf(refused);
     const guard = other && schemeOf({ blueprint }, other);
     if (refused.response.status !== 403 || !guard || guard.name !== scheme) return false;
