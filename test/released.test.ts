@@ -20,9 +20,10 @@ describe.each(releasesWith("runs"))("what release %s stored", (release) => {
     const project = openProject();
     cpSync(from("runs"), join(project.settings.home, "runs"), { recursive: true });
     expect(await project.json("log", "--verify")).toMatchObject({ code: 0, value: { ok: true } });
+    const total = readdirSync(from("app", "spec", "scenarios")).length;
     expect((await project.json("report")).value.run).toMatchObject({
       status: "ready",
-      scenarios: { total: 6, passed: 5 },
+      scenarios: { total, passed: total - 1 },
       requirements: { proven: 3 },
     });
   });
@@ -37,7 +38,8 @@ describe.each(releasesWith("runs"))("what release %s stored", (release) => {
       `replay:${from("wall.jsonl")}`,
     );
     expect(replayed).toMatchObject({ code: 0, value: { status: "ready" } });
-    expect((await project.run("report")).stdout).toMatch(/its recording, predates\n.*Calibration in two turns/);
+    const predates = /its recording, predates\n.*Calibration in two turns/;
+    expect(predates.test((await project.run("report")).stdout)).toBe(release === "0.1.0");
   });
 
   test("its app verifies, and its snapshot restores", async () => {
