@@ -26,7 +26,11 @@ const moveSchema = z.strictObject({
 });
 
 export const visitSchema = z.strictObject({
-  as: z.string().min(1).max(80).optional().describe("Whose browser. Any new name is a stranger"),
+  as: z
+    .string()
+    .regex(/^[\w-]{1,40}$/)
+    .optional()
+    .describe("Whose browser. Any new name is a stranger"),
   steps: z
     .array(moveSchema.refine((move) => move.on !== undefined || move.do === "back" || move.do === "reload", "needs on"))
     .max(25),

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { visitSchema } from "../../src/domain/visit.ts";
+import { actorNamed, describeWaysIn } from "../../src/proof/showroom/guide.ts";
 import { actionOf } from "../../src/rules/pages/visits.ts";
 
 test.each([
@@ -10,4 +12,11 @@ test.each([
     upload: "File",
     file: { filename: move.with, content },
   });
+});
+
+test("a visit reaches a seeded person by the name that its guide gives", () => {
+  const traffic = [{ request: { actor: "maria.lópez" }, response: { status: 200 } }];
+  const playback = { traffic, progress: () => ({ actors: [{ name: "maria.lópez", cookies: [{}] }] }) };
+  const [, name] = /^"(.*?)"/.exec(describeWaysIn(playback, { routes: [], secrets: [] })[0]);
+  expect(actorNamed(playback, visitSchema.parse({ as: name, steps: [] }).as)).toBe("maria.lópez");
 });

@@ -10,6 +10,13 @@ import { describeBody } from "../scenario/request.ts";
 
 const MOST_PEOPLE = 6;
 
+/** A seed may name its people in any way, and a visit takes only a plain word. */
+const nameForVisits = (actor: string): string => actor.replace(/[^\w-]/g, "_").slice(0, 40);
+
+/** Whom a visit means by a name: one of the seed's people, or else a stranger of that name. */
+export const actorNamed = ({ traffic }: Pick<Playback, "traffic">, name: string): string =>
+  traffic.map(({ request }) => request.actor).find((actor) => nameForVisits(actor) === name) ?? name;
+
 /** Those whom the seed left signed in, the busiest first. */
 export function membersOf(playback: Playback): string[] {
   const requestsBy = (name: string): number => playback.traffic.filter(({ request }) => request.actor === name).length;
@@ -26,7 +33,7 @@ export function describeWaysIn(playback: Playback, { routes, secrets }: Blueprin
   const people = [...new Set([...members, ...signIns.map(({ request }) => request.actor)])].map((name) => {
     const typed = signIns.find(({ request }) => request.actor === name)?.request.body;
     const state = members.includes(name) ? "has the cookies of an earlier visit" : "is signed out";
-    return `"${name}" ${state}${typed ? `, and once typed ${describeBody(typed, 200)}` : ""}.`;
+    return `"${nameForVisits(name)}" ${state}${typed ? `, and once typed ${describeBody(typed, 200)}` : ""}.`;
   });
   return [
     ...people.slice(0, MOST_PEOPLE),

@@ -20,7 +20,7 @@ import { withDeadline } from "../scenario/patience.ts";
 import { openPlayback, type Playback } from "../scenario/playback.ts";
 import type { ProofTools } from "../tools.ts";
 import { photograph, treeOf } from "./camera.ts";
-import { addressOf, describeWaysIn, membersOf } from "./guide.ts";
+import { actorNamed, addressOf, describeWaysIn, membersOf } from "./guide.ts";
 
 export type Seen = {
   visited: Visited;
@@ -92,8 +92,8 @@ export class Showroom {
 
   /** Takes the steps, then pictures the page at each of `widths`. */
   async visit(visit: Visit, widths: readonly Width[]): Promise<Seen> {
-    const actor = visit.as ?? DEFAULT_ACTOR;
-    const visited: Visited = { ...visit, done: 0, pages: [] };
+    const actor = actorNamed(this.#playback, visit.as ?? DEFAULT_ACTOR);
+    const visited: Visited = { ...visit, ...(visit.as && { as: actor }), done: 0, pages: [] };
     const seen: Seen = { visited, address: "", notes: [], tree: "", shots: [] };
     try {
       const tab = await this.#takeSteps(actor, seen);
