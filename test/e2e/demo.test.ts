@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openWorkspace } from "../../bench/workspace.ts";
+import { inWorkspace, openWorkspace } from "../../bench/workspace.ts";
 import { underWranglerDev } from "../../bench/wrangler-dev.ts";
 import { readAppSpec } from "../../src/store/app/spec.ts";
 
@@ -59,3 +59,9 @@ test("verify fails, naming the requirement, when a handler is broken by hand", a
   expect(stdout).toContain(`${broken?.id} `);
   expect(stdout).toMatch(/409.*400/s);
 });
+
+test("with no browser the demo still replays, and leaves its pages unproven", () =>
+  inWorkspace(async ({ run }) => {
+    const { status, scenarios } = JSON.parse((await run(["demo", "--no-browser", "--json"])).stdout);
+    expect([status, scenarios.failed, scenarios.skipped > 0]).toEqual(["ready", 0, true]);
+  }));
