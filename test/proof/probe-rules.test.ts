@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { RequestSpec } from "../../src/domain/scenario.ts";
 import { leak } from "../../src/proof/probes/leak.ts";
 import { ownersStarts } from "../../src/proof/probes/outsider.ts";
+import { mindsCase } from "../../src/proof/probes/password.ts";
 import { role } from "../../src/proof/probes/role.ts";
 import { taintedActions } from "../../src/proof/probes/taint.ts";
 import { columnNames, compareTables } from "../../src/rules/blueprint/schema-columns.ts";
@@ -227,4 +228,12 @@ test("a request that was refused for coming from another site shows nobody to la
   const transcripts = [{ scenario, sent, scope: { origin: "http://app.test" } }];
   const [probe] = role.derive({ blueprint: { routes: [route], schemes }, routes: [route], transcripts });
   expect(await probe.run({})).toHaveProperty("notRun");
+});
+
+test.each([
+  ["password", "The address is lower-cased.", true],
+  ["secret", "403 unless it is the code.", true],
+  ["secret", "403 unless it is the code, ignoring case.", false],
+])("a %s of a route that says %j must be in its own letter case: %s", (sensitive, does, minds) => {
+  expect(mindsCase({ sensitive }, { does })).toBe(minds);
 });

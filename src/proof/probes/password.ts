@@ -1,4 +1,4 @@
-import type { Route } from "../../domain/blueprint.ts";
+import type { Field, Route } from "../../domain/blueprint.ts";
 import type { FullResponse } from "../scenario/request.ts";
 import { nearMiss } from "./alter.ts";
 import { tryApart } from "./apart.ts";
@@ -35,6 +35,12 @@ function proofIn({ blueprint, transcripts }: ProbeContext, route: Route, start: 
   );
 }
 
+const IGNORES_CASE = /case.insensitive|ignor\w+ (letter )?case|any case|lower.cased/i;
+
+/** A shared word, such as a joining code, may be taken in any case if its route says so. A person's password never is. */
+export const mindsCase = ({ sensitive }: Field, { does }: Route): boolean =>
+  sensitive === "password" || !IGNORES_CASE.test(does);
+
 const wrongOnes = (right: string): [string, string | undefined][] => [
   ["left out", undefined],
   ["empty", ""],
@@ -67,6 +73,9 @@ export const password: ProbeKind = {
         replay(underTest, start, async (playback, request) => {
           const attempts = wrongOnes(String(slot.value))
             .filter(([, value]) => value !== slot.value)
+            .filter(
+              ([, value]) => mindsCase(slot.field, route) || value?.toLowerCase() !== String(slot.value).toLowerCase(),
+            )
             .map(([change, value]) => ({
               change: `${slot.name} ${change}`,
               request: withBodySlot(request, slot, value),
