@@ -8,8 +8,7 @@ import { pause } from "./wait.ts";
 
 export function replaySource(file: string, journal: Journal, settings: Settings, signal: AbortSignal): Source {
   const turns = readRecordedTurns(file);
-  const { ownerSaid = [], features } = readRecordingHeader(file);
-  const looks = features.includes("look");
+  const { ownerSaid = [] } = readRecordingHeader(file);
   const delayMs = numberSetting(settings, "WORKERWRIGHT_REPLAY_DELAY_MS", 0);
   const diverged = (message: string) =>
     new FactoryError("unavailable", {
@@ -20,7 +19,7 @@ export function replaySource(file: string, journal: Journal, settings: Settings,
   return {
     maxOutputTokens: 8_000,
     unmetered: true,
-    async ask({ key, role, verdicts }) {
+    async ask({ key, messages, verdicts }) {
       const turn = turns.get(key);
       if (!turn) throw diverged(`The recording has no answer for turn ${key}.`);
       const overruled = ownerSaid.find(({ question, text }, index) => {
@@ -31,7 +30,8 @@ export function replaySource(file: string, journal: Journal, settings: Settings,
         throw diverged(`The recording goes on from another answer to ${overruled.question}: ${overruled.text}`);
       }
       // With no browser, a builder's recorded looks are refused. Its work still has to pass the check.
-      const lacksEyes = !journal.run.settings.browser && (role === "designer" || role === "engineer") && looks;
+      const lacksEyes =
+        !journal.run.settings.browser && messages.some((said) => said.role === "tool" && said.name === "look");
       if (turn.verdicts !== verdicts && !lacksEyes) {
         throw diverged(`The checks before turn ${key} came out differently than when it was recorded.`);
       }

@@ -1,5 +1,6 @@
 import type { WorldOptions } from "../../cloudflare/sandbox/types.ts";
 import type { Blueprint, Route, Scheme } from "../../domain/blueprint.ts";
+import type { Proof } from "../../domain/proof.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import { isTransient, ScenarioFailed } from "../scenario/failure.ts";
@@ -59,6 +60,8 @@ export type ProbeKind = {
   /** Gives nothing for a route to which it cannot apply. */
   derive(context: ProbeContext): Probe[];
 };
+
+export type Probed = Pick<Proof, "findings" | "probes" | "probesNotRun">;
 
 export const NO_START = { notRun: "no scenario sends it a request that succeeds" };
 

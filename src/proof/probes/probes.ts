@@ -1,7 +1,7 @@
 import { allEnded } from "../../domain/all-ended.ts";
 import { FactoryError, messageOf } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
-import { isEssential, type ProbeNotRun, type ProbeResult } from "../../domain/proof.ts";
+import { isEssential } from "../../domain/proof.ts";
 import { labelled, logSection } from "../report.ts";
 import { type OnAsset, type ProbeMemory, type Reuse, watchingAssets } from "../reuse/reuse.ts";
 import { ScenarioFailed } from "../scenario/failure.ts";
@@ -14,11 +14,10 @@ import {
   type Outcome,
   type Probe,
   type ProbeContext,
+  type Probed,
   type ProbedApp,
   type ProbeKind,
 } from "./probe.ts";
-
-export type Probed = { findings: Finding[]; probes: ProbeResult[]; probesNotRun: ProbeNotRun[] };
 
 /** When the costly probes run: with the others, only once those have passed, or not at all. */
 export type Costly = "together" | "last" | "never";

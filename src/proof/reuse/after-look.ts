@@ -1,6 +1,6 @@
 import { layout } from "../probes/pages/layout.ts";
-import type { ProbeContext } from "../probes/probe.ts";
-import { type Probed, type Probing, runProbes } from "../probes/probes.ts";
+import type { ProbeContext, Probed } from "../probes/probe.ts";
+import { type Probing, runProbes } from "../probes/probes.ts";
 import type { Transcript } from "../probes/transcript.ts";
 import type { AppUnderTest } from "../tools.ts";
 

@@ -11,7 +11,7 @@ import { boundsIn } from "../../rules/probes/paging.ts";
 import { needsBrowser } from "../../rules/scenario/uses.ts";
 import { writeWhole } from "../../store/files/disk.ts";
 import { readFolder } from "../../store/files/trees.ts";
-import type { Probed } from "../probes/probes.ts";
+import type { Probed } from "../probes/probe.ts";
 import type { Transcript } from "../probes/transcript.ts";
 import { contentKey, type Remembering } from "../tools.ts";
 import type { Subject } from "../types.ts";
