@@ -6,6 +6,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { LoadedApp, Sandbox } from "../cloudflare/sandbox/types.ts";
 import type { Blueprint } from "../domain/blueprint.ts";
 import type { Rename } from "../domain/change.ts";
+import { isObject } from "../domain/json.ts";
 import type { CommandListener } from "../store/processes/commands.ts";
 import type { ProofMemory } from "../store/proofs/memory.ts";
 import type { BrowserPool } from "./browser/pool.ts";
@@ -68,9 +69,13 @@ export async function inScratchFolder<Result>(work: (dir: string) => Promise<Res
   }
 }
 
+/** An amended blueprint has its fields in another order once it has been saved and read. */
+const inKeyOrder = (_key: string, value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
 /** Changes when a file outside `spec/` does, or one of the other inputs. */
 export function contentKey(files: Record<string, Uint8Array>, ...inputs: unknown[]): string {
-  const hash = createHash("sha256").update(JSON.stringify(inputs));
+  const hash = createHash("sha256").update(JSON.stringify(inputs, inKeyOrder));
   for (const [path, bytes] of Object.entries(files)) {
     if (!path.startsWith("spec/")) hash.update(`\n${path}\n${bytes.length}\n`).update(bytes);
   }

@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { differsOnlyInLook } from "../../src/proof/reuse/cosmetic.ts";
 import { withoutStyling } from "../../src/proof/reuse/styling.ts";
+import { contentKey } from "../../src/proof/tools.ts";
 import { withRenames } from "../../src/rules/change/rename.ts";
 import { diarySpec } from "../support/diary-spec.ts";
 
@@ -56,4 +57,10 @@ test.each([
 test("a new scenario gives probes new starts, so it is no change of look", () => {
   const fewer = { ...diarySpec, scenarios: diarySpec.scenarios.slice(1) };
   expect(differsOnlyInLook({ spec: fewer, pages }, { spec: diarySpec, pages }, [])).toBe(false);
+});
+
+test("a result's key does not rest on the order of an object's fields, and does on a list's", () => {
+  const keyOf = (value: object) => contentKey({}, value);
+  expect(keyOf({ kit: ["a", "b"], waivers: [] })).toBe(keyOf({ waivers: [], kit: ["a", "b"] }));
+  expect(keyOf({ kit: ["a", "b"] })).not.toBe(keyOf({ kit: ["b", "a"] }));
 });
