@@ -96,6 +96,7 @@ export const diarySpec: AppSpec = {
       { fill: "Title", with: "Hard frost" },
       { click: "Save" },
       { see: "Late swallows" },
+      ...[{ offline: true }, { click: "Sign out" }, { see: "Could not reach the server" }, { offline: false }],
       { click: "Sign out" },
       { see: "New entry" },
     ]),

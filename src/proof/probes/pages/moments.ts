@@ -108,7 +108,10 @@ export async function atMoment(
   const start = { scenario, index: scenario.steps.findIndex(holdsConnection), script: scriptUntil(moment) };
   const outcome = await forkAt({ ...underTest, browser }, start, async (playback) => {
     await playback.runUntil();
-    return work(await playback.drive(actor), playback);
+    const driver = await playback.drive(actor);
+    // The scenario may have cut the signal here, and no probe is about that.
+    await driver.tab.setOffline(false);
+    return work(driver, playback);
   });
   return "breaches" in outcome ? { ...outcome, scenario } : outcome;
 }

@@ -53,7 +53,6 @@ const failItsReads = (underTest: ProbedApp, start: Loaded): Promise<Outcome> =>
       return fate;
     });
     const load = () => act(tab.page.url() === address ? { reload: true } : { goto: address });
-    await tab.setOffline(false);
     await load();
     if (reads === 0) return { inapplicable: "it reads nothing as it loads" };
     const sound = await showing();
