@@ -74,8 +74,8 @@ jot.onsubmit = async (event) => {
   await show().then(() => jot.reset(), complain);
 };
 document.querySelector("#out").onclick = async () => {
-  await fetch("/api/sign-out", { method: "POST" });
-  location.href = "/new";
+  const isOut = await fetch("/api/sign-out", { method: "POST" }).catch(() => list.after("Could not reach the server"));
+  if (isOut) location.href = "/new";
 };`;
 
 const KEEPS_RESTORED_PAGE = `<script>addEventListener("pageshow", (event) => event.stopImmediatePropagation());</script>`;
