@@ -61,7 +61,7 @@ export type ProbeKind = {
   derive(context: ProbeContext): Probe[];
 };
 
-export type Probed = Pick<Proof, "findings" | "probes" | "probesNotRun">;
+export type Probed = Required<Pick<Proof, "findings" | "probes" | "probesNotRun">>;
 
 export const NO_START = { notRun: "no scenario sends it a request that succeeds" };
 
