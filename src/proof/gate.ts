@@ -164,10 +164,10 @@ async function exercise(
     const context = { spec, blueprint: spec.blueprint, dir: subject.dir, routes };
     const kinds = scope.pagesOnly ? BROWSER_PROBE_KINDS : PROBE_KINDS;
     const probing = { kinds, costly: await costly(findings), reuse };
+    const afterLook =
+      findings.length === 0 && (await probeAfterLook(underTest, context, [...transcripts.values()], probing));
     const probed =
-      (findings.length === 0
-        ? await probeAfterLook(underTest, context, [...transcripts.values()], probing)
-        : undefined) ??
+      afterLook ||
       (await runProbes(
         underTest,
         { ...context, transcripts: await transcriptsOf(underTest, played, routes) },

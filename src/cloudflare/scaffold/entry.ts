@@ -2,7 +2,7 @@ import { classNameOf } from "../../bindings/durable-object.ts";
 import { resourceSuffix } from "../../bindings/names.ts";
 import { type Binding, type Blueprint, type Route, splitExportRef } from "../../domain/blueprint.ts";
 import { pageFilePath, refsOf } from "../../rules/blueprint/refs.ts";
-import { addedToByPages } from "../../rules/blueprint/retries.ts";
+import { mayBeRepeated } from "../../rules/blueprint/retries.ts";
 import { type Endpoint, endpointsOf } from "../../rules/blueprint/routes.ts";
 import { OWN_ROUTES } from "../../rules/code/factory-files.ts";
 import { homeOf } from "../../rules/pages/pages.ts";
@@ -46,7 +46,9 @@ export function entrySource(blueprint: Blueprint, migrated: readonly string[]): 
           'import { withMigrations } from "./factory/objects.js";',
         ]
       : [],
-    repeatable(blueprint).length > 0 ? ['import { repeatable } from "./factory/idempotency.js";'] : [],
+    blueprint.routes.some((route) => isRepeatable(blueprint, route))
+      ? ['import { repeatable } from "./factory/idempotency.js";']
+      : [],
     'import { createRouter } from "./factory/router.js";',
     makers.length > 0 ? [`import { ${makers.join(", ")} } from "./factory/triggers.js";`] : [],
     `import ownRoutes from ${specifier(OWN_ROUTES)};`,
@@ -75,10 +77,8 @@ function kitHooksOf({ kit, notFound, onError }: Blueprint): Record<string, strin
     : {};
 }
 
-const repeatable = (blueprint: Blueprint): Route[] =>
-  blueprint.kit?.includes("idempotency") && blueprint.bindings.some(({ kind }) => kind === "d1")
-    ? addedToByPages(blueprint)
-    : [];
+const isRepeatable = (blueprint: Blueprint, route: Route): boolean =>
+  (blueprint.kit?.includes("idempotency") ?? false) && mayBeRepeated(blueprint, route);
 
 /** The class with each of its parts laid over it, in the blueprint's order. */
 function composedClass(binding: Binding, link: Link, migrates: boolean): string {
@@ -113,9 +113,8 @@ function routeLines(blueprint: Blueprint, endpoint: Endpoint, link: Link): strin
     if (signIn) properties.push(`signIn: ${quote(signIn)}`);
     if (body) properties.push(`body: ${bodyRule(body)}`);
     const database = blueprint.bindings.find(({ kind }) => kind === "d1")?.name;
-    const isRepeatable = repeatable(blueprint).includes(endpoint.route);
     properties.push(
-      `handler: ${isRepeatable ? `repeatable((env) => env.${database}, ${link(handler)})` : link(handler)}`,
+      `handler: ${isRepeatable(blueprint, endpoint.route) ? `repeatable((env) => env.${database}, ${link(handler)})` : link(handler)}`,
     );
   }
   const short = `      { ${properties.join(", ")} },`;

@@ -120,3 +120,6 @@ export async function eventually<Found>(look: () => Promise<Found | undefined | 
     await sleep(Math.min(250, 25 * round));
   }
 }
+
+/** The open dialog, or else the page. A dialog comes last, where an outline would cut it off, and covers the rest. */
+export const usablePart = (page: Page): Locator => page.locator("body, dialog:modal").last();

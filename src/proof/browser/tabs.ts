@@ -14,6 +14,7 @@ import { stretch, withDeadline } from "../scenario/patience.ts";
 import type { ScenarioState } from "../scenario/state.ts";
 import { runAction } from "./actions.ts";
 import { auditPage } from "./audit.ts";
+import { usablePart } from "./finder.ts";
 import { Hands } from "./hands.ts";
 import type { BrowserPool } from "./pool.ts";
 import { openTab, sizeOf, type Tab } from "./tab.ts";
@@ -159,10 +160,7 @@ export class Tabs {
     // A lost browser says nothing about the app, so the scenario gets its second try.
     const code: Code = page.context().browser()?.isConnected() ? "browser_action_failed" : "no_answer";
     const failure = error instanceof ScenarioFailed ? error.failure : { code, summary, actual: undefined };
-    // An open dialog comes last in the page, where it would be cut off.
-    const snapshot = await page
-      .locator("body, dialog:modal")
-      .last()
+    const snapshot = await usablePart(page)
       .ariaSnapshot({ timeout: stretch(3000) })
       .catch(() => "(no answer)");
     const shown = `The page at ${page.url()} shows:\n${clip(snapshot, 3000)}`;

@@ -3,20 +3,21 @@ import type { Finding } from "../../domain/finding.ts";
 import { KIT } from "../../domain/kit.ts";
 import { when } from "./findings.ts";
 
-/** The routes by which a page adds a record, and that a person would so repeat when an answer is lost. A sign-in's answer is never kept. */
-export const addedToByPages = ({ routes, pages }: Blueprint): Route[] =>
-  routes.filter(
-    ({ id, method, statuses, body }) =>
-      method === "POST" &&
-      statuses.includes(201) &&
-      pages.some(({ calls }) => calls.includes(id)) &&
-      !body?.fields.some(({ sensitive }) => sensitive === "password" || sensitive === "secret"),
-  );
+/**
+ * Whether a page adds a record by this route, so that a person would repeat it when an answer is lost, and the router
+ * could keep that answer. It keeps them in D1, and never that of a sign-in.
+ */
+export const mayBeRepeated = ({ pages, bindings }: Blueprint, { id, method, statuses, body }: Route): boolean =>
+  method === "POST" &&
+  statuses.includes(201) &&
+  bindings.some(({ kind }) => kind === "d1") &&
+  pages.some(({ calls }) => calls.includes(id)) &&
+  !body?.fields.some(({ sensitive }) => sensitive === "password" || sensitive === "secret");
 
-/** With the kit's idempotency, the router makes those repeats harmless. It keeps its keys in D1. */
+/** With the kit's idempotency, the router makes those repeats harmless. */
 export function checkRetries(blueprint: Blueprint): Finding[] {
-  const { kit = [], bindings } = blueprint;
-  const routes = kit.includes("pages") && bindings.some(({ kind }) => kind === "d1") ? addedToByPages(blueprint) : [];
+  const { kit = [] } = blueprint;
+  const routes = kit.includes("pages") ? blueprint.routes.filter((route) => mayBeRepeated(blueprint, route)) : [];
   return when(
     routes.length > 0 && !kit.includes("idempotency"),
     "retry_doubles",

@@ -1,7 +1,7 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
 import type { Action } from "../../domain/scenario.ts";
 import { isAction } from "../../domain/verbs.ts";
-import { standingOf, wordsOf } from "../probes/bookkeeping.ts";
+import { columnWordsOf, standingOf, wordsOf } from "../probes/bookkeeping.ts";
 import type { Change } from "../probes/changes.ts";
 
 const AGREEING = /\b(yes|confirm|sure|ok)\b/i;
@@ -13,7 +13,7 @@ export const mayDelete = ({ method, id, path }: Route): boolean =>
 export function writingLost(changes: readonly Change[], route: Route, { routes }: Blueprint): string[] {
   const written = routes
     .flatMap(({ body }) => body?.fields ?? [])
-    .flatMap(({ name, type }) => (type === "text" ? [wordsOf(name.split(".").at(-1) ?? "")] : []));
+    .flatMap(({ name, type }) => (type === "text" ? [columnWordsOf(name)] : []));
   return changes
     .filter((change) => change.action === "removed" && standingOf(change, route.path) === "record")
     .flatMap(({ fields }) => Object.entries(fields))

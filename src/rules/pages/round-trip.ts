@@ -1,5 +1,5 @@
 import type { Field } from "../../domain/blueprint.ts";
-import { wordsOf } from "../probes/bookkeeping.ts";
+import { columnWordsOf, wordsOf } from "../probes/bookkeeping.ts";
 import type { Change } from "../probes/changes.ts";
 
 const squeezed = (value: unknown): string => String(value ?? "").replace(/\s+/g, "");
@@ -11,7 +11,7 @@ const linesIn = (value: unknown): number => String(value).trim().split("\n").len
  * route takes as fields count, since an edit may well clear another, such as an approval.
  */
 export function lostBySaving(changes: readonly Change[], shown: readonly string[], fields: readonly Field[]): Change[] {
-  const names = fields.map(({ name }) => wordsOf(name.split(".").at(-1) ?? ""));
+  const names = fields.map(({ name }) => columnWordsOf(name));
   const values = shown.map(squeezed).filter(({ length }) => length > 1);
   return changes.flatMap((change) => {
     const { action, before, fields: after } = change;

@@ -32,3 +32,6 @@ export function standingOf(change: Change, path: string): Standing {
 
 export const TROUBLE =
   /error|fail|reject|declin|denied|refus|spam|unavailable|try again|could ?n.t|not sent|went wrong/i;
+
+/** The words of the column that is likely to hold a body's field, such as `post.coverText`. */
+export const columnWordsOf = (field: string): string => wordsOf(field.split(".").at(-1) ?? "");
