@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import type { RunRecord } from "../domain/journal.ts";
+import { picturesIn } from "../domain/picture.ts";
 import type { ToolCall, Turn, Usage } from "../domain/turn.ts";
 import { withoutReasoning } from "../models/answer.ts";
 import type { ModelPort } from "../models/port.ts";
 import type { Exchange, Reply } from "../models/types.ts";
+import { prompt, section } from "./prompts/sections.ts";
 import type { Toolbox } from "./toolbox.ts";
-import type { Conversation, Ending, ToolResult } from "./types.ts";
+import type { Conversation, Ending, Opening, ToolResult } from "./types.ts";
 
 const MOST_CUT_OFF = 3;
 const MOST_EMPTY = 3;
@@ -31,7 +33,8 @@ export class Dialogue {
   readonly #record: RunRecord;
   readonly #ask: ModelPort;
   readonly #toolbox: Toolbox;
-  readonly #messages: Exchange[];
+  #opening: Opening;
+  #messages: Exchange[];
   readonly #verdicts: string[];
   #steps = 0;
   #cutOff = 0;
@@ -43,6 +46,7 @@ export class Dialogue {
     this.#record = record;
     this.#ask = ask;
     this.#toolbox = toolbox;
+    this.#opening = conversation;
     this.#messages = [{ role: "user", text: conversation.prompt, ...shown(conversation) }];
     this.#verdicts = [conversation.verdict];
   }
@@ -51,6 +55,7 @@ export class Dialogue {
   async nextStep(): Promise<Step> {
     const { role, task, attempt } = this.#conversation;
     const key = `${role}/${task}/${attempt}/${++this.#steps}`;
+    if (this.#steps > 1) this.#startAfresh(this.#conversation.afresh?.());
     const paidBefore = this.#record.run.answeredTurns.has(key);
     if (paidBefore) this.#restoreResults(key);
     const reply = await this.#replyTo(key);
@@ -85,6 +90,17 @@ export class Dialogue {
     return { verdict, text };
   }
 
+  #startAfresh(opening: Opening | undefined): void {
+    if (!opening) return;
+    const results = this.#messages
+      .slice(this.#messages.findLastIndex(({ role }) => role === "assistant"))
+      .filter((message) => message.role === "tool");
+    const gave = section("What your last calls gave", results.map(({ text }) => text).join("\n"));
+    const pictures = [...(opening.pictures ?? []), ...picturesIn(results)];
+    this.#opening = opening;
+    this.#messages = [{ role: "user", text: prompt(opening.prompt, gave), ...shown({ pictures }) }];
+  }
+
   /**
    * On a resume the tools run again, and may say other things, such as a time or a port. An answer stays beside the
    * results that it was given to: Anthropic refuses signed thinking once anything before it has changed.
@@ -93,12 +109,14 @@ export class Dialogue {
     const asked = this.#record.events.findLast((event) => event.type === "turn.asked" && event.key === key);
     if (asked?.type !== "turn.asked") return;
     for (const [index, message] of this.#record.json<Turn>(asked.turn).messages.entries()) {
-      if (message.role === "tool" && this.#messages[index]?.role === "tool") this.#messages[index] = message;
+      const holdsResults = message.role === "tool" || (index === 0 && this.#opening !== this.#conversation);
+      if (holdsResults && this.#messages[index]?.role === message.role) this.#messages[index] = message;
     }
   }
 
   #replyTo(key: string): Promise<Reply> {
-    const { role, task, attempt, instructions } = this.#conversation;
+    const { role, task, attempt } = this.#conversation;
+    const { instructions, unlisted = [] } = this.#opening;
     return this.#ask({
       key,
       role,
@@ -106,7 +124,7 @@ export class Dialogue {
       attempt,
       instructions,
       messages: [...this.#messages],
-      tools: this.#toolbox.descriptions,
+      tools: this.#toolbox.descriptions.filter(({ name }) => !unlisted.includes(name)),
       verdicts: createHash("sha256").update(JSON.stringify(this.#verdicts)).digest("hex").slice(0, 16),
     });
   }

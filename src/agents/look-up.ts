@@ -22,7 +22,7 @@ function itemsNamed({ vision, plan, blueprint, scenarios }: AppSpec, name: strin
 export const lookUpTool = (spec: AppSpec | undefined, refusal?: () => ToolResult | undefined): AgentTool =>
   agentTool({
     name: "look_up",
-    description: "Read in full, by id, what the message only outlines: routes, pages, requirements, scenarios.",
+    description: "Read a route, page, requirement, sentence or scenario in full.",
     input: z.object({ ids: z.array(z.string()).min(1).max(MOST_IDS) }),
     run({ ids }) {
       if (!spec) return { verdict: "ok", text: "The message leaves nothing out." };

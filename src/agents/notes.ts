@@ -3,6 +3,7 @@ import { allKinds } from "../bindings/table.ts";
 import type { Binding, Blueprint } from "../domain/blueprint.ts";
 import { packagePath } from "../domain/package-root.ts";
 import type { Role } from "../domain/turn.ts";
+import { type Audience, linesFor } from "./note-needs.ts";
 
 type Need = (blueprint: Blueprint) => unknown;
 
@@ -31,17 +32,18 @@ const ENGINEER_NOTES: Record<string, Need> = {
 
 /** What a role must know of the platform and the scaffold. Empty for roles that build nothing. */
 export function platformNotes(role: Role, blueprint?: Blueprint): string {
-  return noteNames(role, blueprint).map(readNote).join("\n\n");
+  return noteNames(role, blueprint)
+    .map((name) => readNote(name, blueprint && { blueprint }))
+    .join("\n\n");
 }
 
 function noteNames(role: Role, blueprint: Blueprint | undefined): string[] {
   if (role === "architect") return ["architecture"];
-  if (role === "designer") return ["ui", ...(blueprint?.kit?.includes("pages") ? [] : ["ui-by-hand"]), "page-probes"];
+  if (role === "designer")
+    return ["ui", "ui-design", ...(blueprint?.kit?.includes("pages") ? [] : ["ui-by-hand"]), "page-probes"];
   if (role !== "engineer") return [];
   return Object.entries(ENGINEER_NOTES).flatMap(([name, needed]) => (!blueprint || needed(blueprint) ? [name] : []));
 }
 
-export const readNote = (name: string): string =>
-  readFileSync(packagePath("notes", `${name}.md`), "utf8")
-    .replaceAll("\r\n", "\n")
-    .trim();
+export const readNote = (name: string, audience?: Audience): string =>
+  linesFor(readFileSync(packagePath("notes", `${name}.md`), "utf8").replaceAll("\r\n", "\n"), audience);

@@ -3,8 +3,9 @@ import type { Judgement } from "../domain/proof.ts";
 import { aggregate, checkScores, scoresSchema } from "../rules/aggregate.ts";
 import { type Rubric, type RubricStage, type Sample, WORK_SCHEMAS } from "../rules/rubric.ts";
 import { lookUpTool } from "./look-up.ts";
+import { blueprintText, planText } from "./prompts/artifacts.ts";
 import { type Exhibit, JUDGE_INSTRUCTIONS, judgePrompt, type Piece } from "./prompts/judge.ts";
-import { fileList, itemised, jsonLines } from "./prompts/sections.ts";
+import { fileList, jsonLines } from "./prompts/sections.ts";
 import { type AgentTool, agentTool, type Converse } from "./types.ts";
 
 /** Beyond one for each piece, for looking something up or correcting an answer. */
@@ -13,8 +14,8 @@ const SPARE_STEPS = 2;
 type Place = { task: string; attempt: number };
 
 const SHOW_WORK: Record<RubricStage, (work: unknown) => string> = {
-  plan: (work) => itemised(WORK_SCHEMAS.plan.parse(work)),
-  blueprint: (work) => itemised(WORK_SCHEMAS.blueprint.parse(work)),
+  plan: (work) => planText(WORK_SCHEMAS.plan.parse(work)),
+  blueprint: (work) => blueprintText(WORK_SCHEMAS.blueprint.parse(work)),
   scenarios: (work) => jsonLines(WORK_SCHEMAS.scenarios.parse(work)),
   implementation(work) {
     const files = Object.entries(WORK_SCHEMAS.implementation.parse(work));
@@ -34,7 +35,7 @@ function scoresTool(pieces: readonly Piece[], answers: Map<Rubric, unknown>): Ag
   const unscored = (): string[] => rubrics.filter((rubric) => !answers.has(rubric)).map(({ name }) => name);
   return agentTool({
     name: "submit_scores",
-    description: "Hand in a verdict for every gate and a score for every dimension.",
+    description: "Hand in every gate and dimension.",
     input: scoresSchema,
     run(answer) {
       const rubric = rubrics.length === 1 ? rubrics[0] : rubrics.find(({ name }) => name === answer.rubric);

@@ -16,12 +16,24 @@ export type Submission = {
   show?(draft: Draft): string;
 };
 
+/** Told once in a role's notes, and by a finding when broken. Beside every field they are a third of a schema. */
+const UNSHOWN = ["pattern", "maxLength", "minItems", "minimum", "maximum"];
+
 /**
- * Shows the model a field's full shape but lets any value in. The gates then judge the whole draft, so one faulty
+ * Shows the model a field's shape but lets any value in. The gates then judge the whole draft, so one faulty
  * item costs the model that item and not everything that it sent.
  */
 function lenient(schema: z.ZodType): z.ZodType {
-  const { $schema, default: _default, ...shape } = z.toJSONSchema(schema, { io: "input" });
+  const {
+    $schema,
+    default: _default,
+    ...shape
+  } = z.toJSONSchema(schema, {
+    io: "input",
+    override({ jsonSchema }) {
+      for (const keyword of UNSHOWN) delete jsonSchema[keyword];
+    },
+  });
   return z.unknown().meta(shape).optional();
 }
 
@@ -41,7 +53,7 @@ export function submitTool({ name, description, schema, keys, spellOut }: Submis
   const [list, key] = Object.entries(keys)[0] ?? [];
   return agentTool({
     name,
-    description: `${description} Each call adds to your draft: an item replaces the one with the same id or name, and any other field is replaced whole. So after findings, send only what changes.`,
+    description: `${description} Calls add to your draft: an item replaces its namesake, and any other field is replaced whole.`,
     input: z.strictObject({
       ...fields,
       remove: z

@@ -22,5 +22,5 @@ export function builderSupplyNotes(role: BuilderRole, { kit = [], libraries = []
 }
 
 /** For those who judge or test an app, and never see the kit's code. Empty when the blueprint picks nothing. */
-export const supplyNote = (reader: "judging" | "testing", picks: Picks): string =>
-  takesSupplies(picks) ? readNote(`kit/${reader}`) : "";
+export const supplyNote = (reader: "judging" | "testing", blueprint: Blueprint): string =>
+  takesSupplies(blueprint) ? readNote(`kit/${reader}`, { blueprint }) : "";

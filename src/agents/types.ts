@@ -35,6 +35,16 @@ export type Conversation = {
   maxSteps: number;
   /** The verdicts that led to this conversation, such as the last attempt's outcome. */
   verdict: string;
+  /**
+   * Asked before each later answer. What it gives takes the place of all that was said so far, but for the results of
+   * the last answer's calls. Keys and verdicts go on as before, so it changes no recording.
+   */
+  afresh?(): Opening | undefined;
+};
+
+export type Opening = Pick<Conversation, "instructions" | "prompt" | "pictures"> & {
+  /** Tools that are not worth describing from here on. A call to one still runs. */
+  unlisted?: readonly string[];
 };
 
 /** `done`: a tool ended it. `prose`: the model answered without a tool. `cut_off`: its answers kept being cut short. */

@@ -3,6 +3,7 @@ import type { Picture, Shot } from "../domain/picture.ts";
 import type { Sentence } from "../domain/vision.ts";
 import { type Visited, visitSchema, type WalkFinding, WIDTHS } from "../domain/visit.ts";
 import type { Showroom } from "../proof/showroom/showroom.ts";
+import { besides } from "../rules/pages/outline.ts";
 import { BUDGETS } from "../rules/work/budgets.ts";
 import { type AgentTool, agentTool, type ToolResult } from "./types.ts";
 
@@ -34,11 +35,20 @@ export type Reported = Omit<WalkFinding, "reproduced"> & { history: Visited[] };
 
 export type Walk = { tools: AgentTool[]; report?: { summary: string; findings: Reported[] } };
 
-type Stop = { visited: Visited; picture: Picture | undefined; turn: number };
+type Stop = { visited: Visited; picture: Picture | undefined; turn: number; tree: string };
+
+/** The outline, told by how it differs from that of an earlier visit where that is shorter. */
+function shortest(tree: string, earlier: readonly Stop[]): string {
+  const ways = earlier.map((stop, index) =>
+    stop.tree === tree
+      ? `The outline is that of visit ${index + 1}.`
+      : `With … for lines that visit ${index + 1} has too:\n${besides(tree, stop.tree)}`,
+  );
+  return ways.reduce((best, way) => (way.length < best.length ? way : best), tree);
+}
 
 export function openWalk(room: Showroom, sentences: readonly Sentence[], keep: (shot: Shot) => Picture): Walk {
   const stops: Stop[] = [];
-  const trees = new Map<string, number>();
   const refused = (why: string): ToolResult => ({ verdict: "refused", text: why });
 
   const use = agentTool({
@@ -51,9 +61,8 @@ export function openWalk(room: Showroom, sentences: readonly Sentence[], keep: (
       const { visited, address, notes, tree, shots } = await room.visit(visit, [visit.width]);
       const name = `visit ${stops.length + 1}`;
       const pictures = shots.map((shot) => keep({ ...shot, name, text: "See its outline." }));
-      stops.push({ visited, picture: pictures[0], turn });
-      const outline = trees.has(tree) ? `The outline is that of visit ${trees.get(tree)}.` : tree;
-      if (!trees.has(tree)) trees.set(tree, stops.length);
+      const outline = shortest(tree, stops);
+      stops.push({ visited, picture: pictures[0], turn, tree });
       const warning = turn === BUDGETS.walkTurns - 1 ? ["Your next answer is your last, and must call report."] : [];
       // Always "ok": a recording must replay even where a step with a made-up id in it goes another way.
       return {

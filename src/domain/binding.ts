@@ -15,10 +15,7 @@ export const bindingSchema = z.strictObject({
   kind: z.enum(BINDING_KINDS),
   purpose: z.string().trim().min(1).describe("What it holds, with the shape of its keys, values or messages"),
   class: exportRefSchema.optional().describe("durable_object only"),
-  parts: z
-    .array(exportRefSchema)
-    .optional()
-    .describe("durable_object only: mixins with which later tasks add methods to the class, each in its task's file"),
+  parts: z.array(exportRefSchema).optional().describe("durable_object only"),
   limit: z.number().int().positive().optional().describe("rate_limit only: calls per period"),
   period: z.number().int().optional().describe("rate_limit only: 10 or 60 seconds"),
 });

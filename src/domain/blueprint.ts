@@ -46,7 +46,7 @@ const fieldSchema = z.strictObject({
     .describe("text is a string that people write freely; string has a format (URL, email, id, choice)"),
   required: z.boolean().default(false),
   minLength: count,
-  maxLength: count.describe("In characters. Give each limit that the vision sets, and a probe holds the app to it"),
+  maxLength: count.describe("In characters. Give each limit that the vision sets"),
   min: z.number().optional(),
   max: z.number().optional(),
   maxItems: count,
@@ -62,10 +62,7 @@ export const routeSchema = z.strictObject({
   path: pathPattern,
   handler: exportRef,
   scheme: slugSchema.optional().describe("Leave out when anyone may call it"),
-  signIn: z
-    .literal("optional")
-    .optional()
-    .describe("The scheme's guard runs, but whoever it refuses gets in with no auth"),
+  signIn: z.literal("optional").optional(),
   roles: z.array(text).min(1).optional().describe("Only these may call it; other signed-in people get 403"),
   scope: z
     .enum(["public", "user", "tenant"])
@@ -79,7 +76,7 @@ export const routeSchema = z.strictObject({
     })
     .optional(),
   statuses: z.array(status).min(1).describe("Every status that the handler answers with; 101 for a WebSocket"),
-  does: text.describe("Behaviour, query parameters, and the exact shape of each answer"),
+  does: text.describe("Behaviour, query parameters, exact answers"),
 });
 
 const triggerSchema = z.strictObject({
@@ -94,9 +91,9 @@ const triggerSchema = z.strictObject({
 const pageSchema = z.strictObject({
   id: slugSchema,
   path: pathPattern,
-  file: z.string().optional().describe("The HTML file in public/ that is served at this path"),
-  route: slugSchema.optional().describe("The route that renders it, or that decides whether to serve file"),
-  scripts: z.array(text).optional().describe("For a page that a route renders: the designer's scripts that it loads"),
+  file: z.string().optional().describe("Its HTML file in public/"),
+  route: slugSchema.optional(),
+  scripts: z.array(text).optional(),
   labels: z.array(text).describe('Exact visible names with their roles, like: button "Save"'),
   calls: list(slugSchema).describe("Ids of the routes that it calls"),
   does: text,
@@ -121,9 +118,9 @@ export const blueprintSchema = z.strictObject({
   pages: list(pageSchema),
   design: designSchema.optional().describe("Give it for every app with pages"),
   waivers: z
-    .array(z.strictObject({ probe: text, reason: text.describe("What the vision says that the probe contradicts") }))
+    .array(z.strictObject({ probe: text, reason: text }))
     .optional()
-    .describe("Only in a ruling on probe_wrong: probes that are not run, by id"),
+    .describe("Only in a ruling on probe_wrong: a probe's id, and what the vision says against it"),
   middleware: exportRef.optional(),
   notFound: exportRef.optional(),
   onError: exportRef.optional(),

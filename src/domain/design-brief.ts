@@ -6,7 +6,9 @@ export const designSchema = z.strictObject({
     .string()
     .trim()
     .min(1)
-    .describe("For the designer: who uses it, how it should feel, how the main page is laid out and what leads it"),
+    .describe(
+      "Three sentences for the designer: who uses it, how it should feel, how the main page is laid out and what leads it",
+    ),
   type: z
     .enum(["editorial", "classic", "humanist", "geometric", "rounded", "technical"])
     .describe("editorial is all serif, for reading; classic has serif headings; technical has monospaced headings"),

@@ -13,6 +13,8 @@ export const FEATURES = {
   walk_through: "The walk-through. Nobody used the finished app as its user would.",
   safe_retries:
     "Safe retries. The architect was not made to guard a page's form against a second try after a lost answer.",
+  checks_after_rulings:
+    "The check after a ruling. A builder was asked to go on even where its files passed as they stood.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

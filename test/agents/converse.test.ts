@@ -58,6 +58,28 @@ describe("a conversation", () => {
     expect(run.model.requests).toHaveLength(1);
   });
 
+  test("that starts afresh keeps only the last answer's results, under the same keys and verdicts", async () => {
+    const script = inOrder(calls("save"), calls("save", "bash"), calls("save"));
+    const [whole, condensed] = [await startScriptedRun(script), await startScriptedRun(script)];
+    const openings = [undefined, { instructions: "You look.", prompt: "Look.", unlisted: ["save"] }];
+    await whole.talk();
+    await condensed.talk({ afresh: () => openings.shift() });
+
+    const turns = condensed.events("turn.asked").map(({ turn }) => condensed.journal.json<Turn>(turn));
+    expect(turns.map(({ instructions, messages }) => [instructions, messages.length])).toEqual([
+      ["You write files.", 1],
+      ["You write files.", 3],
+      ["You look.", 1],
+      ["You look.", 3],
+    ]);
+    expect(turns[2].messages[0].text).toMatch(
+      /^Look\.\n\n## What your last calls gave\nSaved a\.js\.\nThere is no tool/,
+    );
+    expect(turns.map(({ tools }) => tools.length)).toEqual([2, 2, 1, 1]);
+    const placesOf = (run) => run.events("turn.answered").map(({ key, verdicts }) => [key, verdicts]);
+    expect(placesOf(condensed)).toEqual(placesOf(whole));
+  });
+
   test("asks exactly as many turns as it may", async () => {
     const run = await startScriptedRun(() => call("save", FILE));
     expect((await run.talk({ maxSteps: 7 })).kind).toBe("out_of_steps");

@@ -39,7 +39,7 @@ test.each([...WORKER_NOTES, "ui-by-hand"])("the note %s has an example", (note) 
 
 test("the architect's example is a route", () => {
   const [, example = ""] =
-    /^```json\n(.*?)^```/ms.exec(readFileSync(packagePath("notes", "architecture.md"), "utf8")) ?? [];
+    /^A route looks like this: `(.*)`$/m.exec(readFileSync(packagePath("notes", "architecture.md"), "utf8")) ?? [];
   expect(routeSchema.safeParse(JSON.parse(example)).error).toBeUndefined();
 });
 

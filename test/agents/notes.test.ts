@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { linesFor } from "../../src/agents/note-needs.ts";
 import { platformNotes } from "../../src/agents/notes.ts";
 import { instructions } from "../../src/agents/prompts/instructions.ts";
 import { shippedFile } from "../../src/cloudflare/scaffold/scaffold.ts";
@@ -16,8 +17,9 @@ function everything(): Blueprint {
 }
 
 test.each(["engineer", "designer"] as const)("the %s's fixed prompt for an app with everything is bounded", (role) => {
-  expect(platformNotes(role, everything())).toBe(platformNotes(role));
-  expect(instructions.builder(role, everything()).length).toBeLessThanOrEqual(16_000);
+  const [some, all] = [platformNotes(role, everything()), platformNotes(role)];
+  expect(some.match(/^#.*/gm)).toEqual(all.match(/^#.*/gm));
+  expect(instructions.builder(role, everything()).replace(some, () => all).length).toBeLessThanOrEqual(16_000);
 });
 
 test("the architect's fixed prompt is bounded", () => {
@@ -30,6 +32,21 @@ test("an engineer reads only of what the blueprint uses", () => {
     files: libraryBlueprint().files,
   });
   expect(platformNotes("engineer", blueprint).match(/^#.*/gm)).toEqual(["# The Worker", "## Probes", "## KV"]);
+});
+
+test("a tester is taught the words for what the app has, and no mark is shown", () => {
+  const bare = blueprintSchema.parse({ files: libraryBlueprint().files });
+  const socket = { ...libraryBlueprint().routes[0], statuses: [101] };
+  const taught = (audience) =>
+    ["a.socket(", "calls(mock", "upgrade.js", "<!--"].filter((word) => instructions.tester(audience).includes(word));
+  expect(taught({ blueprint: bare })).toEqual([]);
+  expect(taught({ blueprint: { ...bare, routes: [socket] } })).toEqual(["a.socket("]);
+  expect(taught({ blueprint: { ...bare, outbound: ["*"] }, isChange: true })).toEqual(["calls(mock", "upgrade.js"]);
+  expect(taught(undefined)).toEqual(["a.socket(", "calls(mock", "upgrade.js"]);
+});
+
+test("a misspelt need is a fault, so that no line is dropped in silence", () => {
+  expect(() => linesFor("A line. <!-- soket -->")).toThrow("unknown need soket");
 });
 
 test("the notes teach every shipped helper", () => {

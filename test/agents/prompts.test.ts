@@ -4,6 +4,7 @@ import { lookUpTool } from "../../src/agents/look-up.ts";
 import { blueprintDetails } from "../../src/agents/prompts/blueprint.ts";
 import { routeLine } from "../../src/agents/prompts/blueprint-lines.ts";
 import { assignment, type Briefing, builderPrompt } from "../../src/agents/prompts/builder.ts";
+import { workExhibit } from "../../src/agents/prompts/built-work.ts";
 import { reviewPrompt } from "../../src/agents/prompts/review.ts";
 import { jsonLines } from "../../src/agents/prompts/sections.ts";
 import { designSections } from "../../src/agents/prompts/tester.ts";
@@ -11,7 +12,7 @@ import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import { DETAIL_HEADING } from "../../src/domain/prompt.ts";
 import { scenarioSchema } from "../../src/domain/scenario.ts";
-import { concernsOf, mostTelling } from "../../src/rules/work/concerns.ts";
+import { concernsNamed, concernsOf, mostTelling } from "../../src/rules/work/concerns.ts";
 import { wallBlueprint, wallFiles, wallPlan, wallScenarios } from "../support/wall-app.ts";
 
 const blueprint = blueprintSchema.parse(wallBlueprint);
@@ -135,6 +136,27 @@ test("the reviewer is shown the Worker's code, and the pages when a subject is a
   expect(areasOnly).toMatch(/INSERT INTO messages.*public\/index\.html \(/s);
   expect(areasOnly).not.toContain("<h1>");
   expect(reviewPrompt(spec, ofDesigner, files, [])).toContain("<h1>");
+});
+
+test("a ruling is about the routes that the report names, or else about all", () => {
+  const named = (report: string) => concernsNamed(blueprint, report).routes.map(({ id }) => id);
+  expect(named("Probe bad-input-pin failed, on a listing.")).toEqual(["pin"]);
+  expect(named("I need a column.")).toEqual(["pin", "list", "count"]);
+});
+
+test("the judge of built work is shown a stylesheet unless pictures show it, and only the difference of a mend", () => {
+  const after = { "public/a.css": "h1 { color: teal }", "public/a.js": `${"old();\n".repeat(30)}mended();` };
+  const shown = (files, hasPictures) =>
+    ["teal", "old();\n".repeat(30), "mended"].map((text) =>
+      workExhibit(briefing(), files, hasPictures).work.includes(text),
+    );
+  expect(shown({ after }, false)).toEqual([true, true, true]);
+  expect(shown({ after }, true)).toEqual([false, true, true]);
+  expect(shown({ before: { ...after, "public/a.js": "old();\n".repeat(30) }, after }, true)).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
 
 test("a role that only reads is given the files that it was handed, and nothing else", async () => {

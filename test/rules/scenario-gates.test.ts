@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { readNote } from "../../src/agents/notes.ts";
 import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { describeFindings } from "../../src/domain/finding.ts";
-import { packagePath } from "../../src/domain/package-root.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import { actionSchemas, type Scenario, stepSchemas } from "../../src/domain/scenario.ts";
 import { findVacuous } from "../../src/proof/scenario/vacuity.ts";
@@ -15,7 +14,7 @@ import { VALUE_OPERATORS } from "../../src/rules/scenario/templates.ts";
 import { scenarioUses } from "../../src/rules/scenario/uses.ts";
 import { addParcel, depotBlueprint, listParcels, scenarioOf } from "../support/depot.ts";
 
-const notes = readFileSync(packagePath("notes", "scenarios.md"), "utf8");
+const notes = readNote("scenarios");
 const example = Object.fromEntries(
   [...notes.matchAll(/```js (\S+)\n(.*?)```/gs)].map(([, name, text]) => [name, text]),
 );

@@ -11,13 +11,13 @@ type Piece = { rubric: string; gates: string[]; dimensions: string[]; isBadExemp
 const BAD_WORK = loadRubrics(import.meta.dirname).map(
   (rubric) => exhibitOf(rubric.stage, exemplarOf(rubric, "bad")).work,
 );
-const PIECE = /^# Rubric: (\S+)$(.*?)^<work>\n(.*?)\n<\/work>$/gms;
+const PIECE = /^# Rubric: (\S+)$(.*?)^<asked>$.*?^<work>\n(.*?)\n<\/work>$/gms;
 
 export const piecesIn = ({ prompt }: Prompted): Piece[] =>
   [...prompt.matchAll(PIECE)].map(([, rubric, rules, work]) => ({
     rubric,
     gates: rules.match(/(?<=^- )\S+(?= fails when)/gm) ?? [],
-    dimensions: rules.match(/(?<=^- )\S+$/gm) ?? [],
+    dimensions: rules.match(/(?<=^- )\S+(?=\. 1: )/gm) ?? [],
     isBadExemplar: BAD_WORK.includes(work),
   }));
 

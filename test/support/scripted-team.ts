@@ -72,7 +72,8 @@ export const scriptedTeam =
     // With a browser, a designer must look before it finishes, and the tester walks through the app.
     const said = request.results.join("\n");
     if (said.includes("You have not looked")) return call("look");
-    if (said.startsWith("Shown: ")) return call("finish", { receipts: ["check"] });
+    if (said.startsWith("Shown: ") || (said === "" && /^Shown: /m.test(request.prompt)))
+      return call("finish", { receipts: ["check"] });
     if (task === "walk" && step === 1) return call("use", { width: "phone", steps: [{ do: "goto", on: "/" }] });
     if (task === "walk" && step === 2) return call("report", { summary: "A scripted walk.", findings: [] });
     if (task.startsWith("review-") && step === 1) return reviewOf();

@@ -81,27 +81,31 @@ test("every refusal has an exit: a wrong scenario, a missing column, a bug in an
         scenarios: wallScenarios.map((one) => (one.id === "counts" ? countScenario(2) : one)),
       }),
       "count/1/1": {
-        toolCalls: [...writes(wallFiles.count), check, blocker("scenario_wrong", "One message is not two.", "counts")],
+        toolCalls: [
+          ...writes(wallFiles.count),
+          check,
+          ...writes(addColumn),
+          blocker("scenario_wrong", "One message is not two.", "counts"),
+        ],
       },
       "count.ruling-1/1/1": call("submit_scenarios", {
         scenarios: [countScenario(1), { ...wallScenarios[0], name: "softened" }],
       }),
       "count.ruling-1/1/2": call("submit_scenarios", { scenarios: [wallScenarios[0]] }),
-      "count/2/1": { toolCalls: [...writes(addColumn), check] },
-      "count/2/2": { toolCalls: [blocker("need_blueprint_change", "I need a column, hidden.")] },
+      "count/2/1": { toolCalls: [blocker("need_blueprint_change", "I need a column, hidden.")] },
       "count.ruling-2/1/1": call("submit_blueprint", {
         tables: [{ ...messagesTable, columns: [...messagesTable.columns, "hidden INTEGER NOT NULL DEFAULT 0"] }],
       }),
       "count/3/1": { toolCalls: [blocker("bug_elsewhere", "It lists empty messages.", "src/messages.js")] },
       "count.fix-3/1/1": handIn({ "src/messages.js": mended }),
-      "count/4/1": handIn(wallFiles.count),
     }),
   );
   const record = await shop.build();
   expect(endOf(record)).toBe("ready");
 
   expect(shop.asked("tester/count.ruling-1/1/2")?.results[0]).toMatch(/scenario_frozen.*needs-key/);
-  expect(shop.asked("engineer/count/2/2")?.results[1]).toMatch(/table_mismatch.*hidden/s);
+  expect(shop.asked("engineer/count/2/1")?.prompt).toMatch(/still fails:.*table_mismatch.*hidden/s);
+  expect(shop.asked("engineer/count/4/1")).toBeUndefined();
   expect(record.run.rulings).toMatchObject([
     { by: "tester", amendment: { target: "scenario", ids: ["counts"] } },
     { by: "architect", amendment: { target: "blueprint", ids: ["tables:messages"] } },

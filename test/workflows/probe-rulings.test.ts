@@ -37,13 +37,15 @@ test("a builder disputes a probe, and the architect's waiver stands in the repor
       "store/1/1": handIn({ ...wallFiles.store, "src/messages.js": lax }),
       "store/1/2": call("report_blocker", { kind: "probe_wrong", reason }),
       "store.ruling-1/1/1": call("submit_blueprint", { waivers: [{ probe: "bad-input-pin", reason }] }),
-      "store/2/1": handIn({ "src/messages.js": lax }),
     }),
   );
   const record = await shop.build();
 
   expect(endOf(record)).toBe("ready");
   expect(shop.asked("architect/store.ruling-1/1/1")?.prompt).toContain("Probe bad-input-pin failed");
+  // The files pass as they stand, so the builder is not asked again. The judge still is.
+  expect(shop.asked("engineer/store/2/1")).toBeUndefined();
+  expect(shop.asked("judge/store/2/1")?.prompt).toContain('body.text ??= ""');
   expect(runReport(record, shop.settings).probesNotRun).toEqual([
     { id: "bad-input-pin", kind: "bad_input", why: `the architect waived it: ${reason}` },
   ]);

@@ -4,7 +4,7 @@ import { oneLine } from "./sections.ts";
 
 type Part = string | number | false | undefined;
 
-const joined = (separator: string, ...parts: Part[]): string => parts.filter((part) => part).join(separator);
+export const joined = (separator: string, ...parts: Part[]): string => parts.filter((part) => part).join(separator);
 
 const named = (label: string, items: readonly string[] | undefined): Part =>
   items !== undefined && items.length > 0 && `${label} ${items.join(", ")}`;

@@ -1,11 +1,11 @@
 import type { Blueprint, Route } from "../../domain/blueprint.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Concerns } from "../../rules/work/concerns.ts";
-import { accessOf, fileLine, pageLine, routeLine, tableLine } from "./blueprint-lines.ts";
+import { accessOf, fileLine, joined, pageLine, routeLine, tableLine } from "./blueprint-lines.ts";
 import { itemised, jsonLines, oneLine, prompt, section } from "./sections.ts";
 
-/** Whose view of the blueprint it is. A judge has the view of whoever it grades, and the reviewer an engineer's. */
-export type Reader = "architect" | "tester" | BuilderRole;
+/** Whose view of the blueprint it is. The judge of a blueprint sees all of it, and the reviewer what an engineer does. */
+export type Reader = "architect" | "judge" | "tester" | BuilderRole;
 
 const part = (title: string, body: string): string => section(`The blueprint: ${title}`, body);
 
@@ -20,7 +20,8 @@ export function blueprintBasics(blueprint: Blueprint): string {
     "what holds everywhere",
     [
       conventions && `conventions: ${oneLine(conventions)}`,
-      itemised({ schemes, waivers, middleware, notFound, onError }),
+      itemised({ schemes, middleware, notFound, onError }),
+      waivers?.length && `waived probes: ${waivers.map(({ probe }) => probe).join(", ")}`,
       kit.length > 0 && `kit: ${kit.join(", ")}`,
       libraries.length > 0 &&
         `libraries: ${libraries.map((library) => `${library.name} for ${library.for}`).join(", ")}`,
@@ -31,24 +32,27 @@ export function blueprintBasics(blueprint: Blueprint): string {
 }
 
 /** A tester counts what is stored, and must assume nothing of how. */
-function storage({ bindings, tables, secrets, outbound }: Blueprint, reader: Reader): string {
+function storage({ bindings, tables, secrets, outbound, waivers }: Blueprint, reader: Reader): string {
   if (reader === "designer") return "";
-  if (reader === "architect") return itemised({ bindings, tables, secrets, outbound });
+  if (reader === "architect") return itemised({ bindings, tables, secrets, outbound, waivers });
   const listed =
-    reader === "engineer" ? `\n${linesOf(tables, tableLine)}` : ` ${tables.map(({ name }) => name).join(", ")}`;
+    reader === "tester" ? ` ${tables.map(({ name }) => name).join(", ")}` : `\n${linesOf(tables, tableLine)}`;
   return [itemised({ bindings, secrets, outbound }), tables.length > 0 && `tables:${listed}`]
     .filter(Boolean)
     .join("\n");
 }
 
-function outline(blueprint: Blueprint, shown: Concerns, reader: Reader): string {
+export function outline(blueprint: Blueprint, shown: Concerns, reader: Reader): string {
   const rest = <Item>(all: Item[], inFull: Item[]): Item[] => all.filter((item) => !inFull.includes(item));
   const knowsCode = reader === "architect" || reader === "engineer";
   const files = knowsCode ? rest(blueprint.files, shown.files).map(({ path }) => path) : [];
   const brief = (route: Route): string =>
-    [`route ${route.id}: ${route.method} ${route.path}`, knowsCode && route.handler, knowsCode && accessOf(route)]
-      .filter(Boolean)
-      .join(" | ");
+    joined(
+      " | ",
+      `route ${route.id}: ${route.method} ${route.path}`,
+      knowsCode && route.handler,
+      knowsCode && accessOf(route),
+    );
   return [
     ...rest(blueprint.routes, shown.routes).map(brief),
     ...rest(blueprint.triggers, shown.triggers).map(({ id, kind }) => `trigger ${id}: ${kind}`),
@@ -67,7 +71,7 @@ export function blueprintDetails(blueprint: Blueprint, reader: Reader, shown: Co
     part("the look", makesPages ? itemised({ design: blueprint.design }) : ""),
     part(
       "routes",
-      list(shown.routes, (route) => routeLine(route, { code: reader === "engineer" })),
+      list(shown.routes, (route) => routeLine(route, { code: reader === "engineer" || reader === "judge" })),
     ),
     part("triggers", jsonLines(shown.triggers)),
     part("pages", list(shown.pages, pageLine)),

@@ -1,4 +1,5 @@
 import type { Diagnosis } from "../../domain/events.ts";
+import type { Finding } from "../../domain/finding.ts";
 import { objectBindingOf } from "../../domain/migrations.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
 import type { Attempt } from "../../domain/run.ts";
@@ -8,6 +9,7 @@ import type { Vision } from "../../domain/vision.ts";
 import type { Change } from "../../rules/change/touched.ts";
 import { PLACEHOLDER_MARKER } from "../../rules/code/factory-files.ts";
 import { localImports } from "../../rules/code/imports.ts";
+import { isHtmlFile } from "../../rules/code/syntax.ts";
 import { concernsOf, mostTelling } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
 import { blueprintDetails } from "./blueprint.ts";
@@ -18,7 +20,7 @@ import { bullets, fileList, filesWithin, prompt, requirementList, section, sente
 const WHOLE_VISION_CHARACTERS = 12_000;
 const OTHER_CODE_CHARACTERS = 6_000;
 /** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
-const SCENARIO_CHARACTERS = 5_000;
+const SCENARIO_CHARACTERS = 2_500;
 
 const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   nothing_written:
@@ -31,7 +33,7 @@ const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   ruling: "You reported a blocker, and it has been answered. Go on from your files.",
 };
 
-const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish if you would show them to the owner. Only if something is cramped, misaligned, hard to read or plain, mend it all at once and look again.`;
+const MUST_LOOK = `finish is refused until you have seen your pages since your last write. So end each answer that writes with check and then look, not with finish. Add a look with steps for each main view that opening a page does not show, such as one behind a key or a sign-in form: the judge sees the same pictures. In your next answer, finish or mend.`;
 
 const WRITE_FIRST =
   "base.css, factory/ and vendor/ cannot be read before your first check: the notes are their whole interface. The scenarios that are not shown ask only what the blueprint says. So write every file in this answer.";
@@ -64,6 +66,8 @@ export type Briefing = {
   listing(scenarios: readonly Scenario[]): string;
   diagnosis: Diagnosis;
   last: Attempt | undefined;
+  /** What a check found after the last attempt's ruling. */
+  rechecked?: readonly Finding[] | undefined;
   hints: readonly string[];
   mustLook?: boolean;
   byNotesAlone?: boolean;
@@ -77,7 +81,6 @@ type Assigned = Pick<
 const isShort = ({ text, specs }: Vision): boolean =>
   specs.reduce((sum, spec) => sum + spec.text.length, text.length) <= WHOLE_VISION_CHARACTERS;
 
-/** What was asked of a task. The judge reads the same. */
 export function assignment({ spec, task, role, goal, owns, own, neighbours, ...briefing }: Assigned): string {
   const { vision, plan, blueprint } = spec;
   if (briefing.change) {
@@ -114,7 +117,8 @@ function codeToBuildOn({ spec, lineage, owns, own, neighbours, change }: Briefin
   const unbuilt = plan.tasks.filter(({ id }) => !lineage.includes(id)).map(({ id }) => id);
   const placeholders = blueprint.files.filter(({ task }) => unbuilt.includes(task)).map(({ path }) => path);
   const needed = [
-    ...owns.flatMap((path) => localImports(path, own[path] ?? "")),
+    // A page that a change edits loads scripts which the change leaves alone.
+    ...owns.flatMap((path) => (change && isHtmlFile(path) ? [] : localImports(path, own[path] ?? ""))),
     ...blueprint.files
       .filter(({ task, exports }) => lineage.includes(task) && exports.length > 0)
       .map(({ path }) => path),
@@ -140,17 +144,24 @@ function scenarioSections(briefing: Briefing): string {
   const others = briefing.due.filter((scenario) => !shown.includes(scenario)).map(({ id }) => id);
   return prompt(
     section("Scenarios that must pass", briefing.listing(shown)),
-    section("Scenarios that must pass too, which look_up gives", others.join(", ")),
+    // Before a check has failed, their names only invite a turn of reading.
+    section(
+      "Scenarios that must pass too, which look_up gives",
+      briefing.diagnosis === "first" ? "" : others.join(", "),
+    ),
   );
 }
 
-function retrySection({ diagnosis, last }: Briefing): string {
+function retrySection({ diagnosis, last, rechecked }: Briefing): string {
   if (diagnosis === "first") return "";
   const { ended, ruling } = last ?? {};
   const detail = ruling
     ? `You reported: ${ended?.blocker?.reason}\nThe ${ruling.by} answers: ${ruling.text}`
     : describeFailures(ended?.findings ?? []);
-  return section("This is a retry", `${RETRIES[diagnosis]}\n${detail}`);
+  const since = rechecked?.length
+    ? `\nCode has run your check again, and this still fails:\n${describeFailures(rechecked)}`
+    : "";
+  return section("This is a retry", `${RETRIES[diagnosis]}\n${detail}${since}`);
 }
 
 /** It says nothing that the blueprint does not. */

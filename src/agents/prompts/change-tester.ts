@@ -76,8 +76,8 @@ export function featurePrompt(change: Change, suite: WrittenSuite, upgraded: App
     suiteSections(change, suite, likely),
     section(
       "Your job",
-      `This app exists and may be live, and your draft is its regression suite. Send only the difference.
-- In a new file, add scenarios for new and changed requirements, and one showing that each removed feature is gone.
+      `This app exists and may be live, and your draft is its regression suite. Send only the difference, in this answer: the helpers and the example are all that a new file needs.
+- In a new file, add a few short scenarios for new and changed requirements, and one showing that each removed feature is gone.
 - Mend an old scenario only if the change makes it wrong, keeping whatever it checks that still holds. You may replace or remove these: ${open.join(", ")}. Any other can only be replaced, and must then add to its covers the new or changed requirement that overrules it. A builder will report one that you miss.
 - ${stores ? "What is stored changes. Extend the seed to it, and add" : "Only if values are now stored in another shape, add"} a scenario in upgrade.js: fill the old version through its API, upgrade(), then check that the old data is whole and works with the new features.`,
     ),

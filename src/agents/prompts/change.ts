@@ -5,7 +5,8 @@ import type { Sentence } from "../../domain/vision.ts";
 import { type Change, touchedParts, touchedRequirements } from "../../rules/change/touched.ts";
 import { sentenceChanges } from "../../rules/change/vision-edit.ts";
 import { BLUEPRINT_KEYS, PLAN_KEYS, partBetween } from "../../rules/work/draft.ts";
-import { blueprintBasics, blueprintDetails, type Reader } from "./blueprint.ts";
+import { taskList } from "./artifacts.ts";
+import { blueprintBasics, blueprintDetails, NO_DETAIL, type Reader } from "./blueprint.ts";
 import { DESIGN_A_CHANGE, requirementChanges, visionSections } from "./design.ts";
 import { bullets, gistOf, itemised, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
@@ -58,17 +59,15 @@ function visionAround(change: Change): string {
   );
 }
 
-/** What is asked, and the part of the vision around it. Every prompt of a sorted change opens with this. */
-const opening = (change: Change): string =>
-  prompt(
-    visionAround(change),
-    requestSections(change.request),
-    editSections(change),
-    section(
-      "Labels that code has renamed in the blueprint and the scenarios. The pages must follow word for word, with the words around each left as they are",
-      bullets(change.sorted.renames.map(({ from, to }) => `${JSON.stringify(from)} is now ${JSON.stringify(to)}`)),
-    ),
+const renamesSection = ({ sorted }: Change): string =>
+  section(
+    "Labels that code has renamed in the blueprint and the scenarios. The pages must follow word for word, with the words around each left as they are",
+    bullets(sorted.renames.map(({ from, to }) => `${JSON.stringify(from)} is now ${JSON.stringify(to)}`)),
   );
+
+/** What is asked, and the part of the vision around it. Every author's prompt of a sorted change opens with this. */
+const opening = (change: Change): string =>
+  prompt(visionAround(change), requestSections(change.request), editSections(change), renamesSection(change));
 
 export function otherRequirements(all: readonly Requirement[], shown: readonly Requirement[], room = 0): string {
   const others = all.filter((each) => !shown.includes(each));
@@ -85,6 +84,17 @@ function touchedAssumptions(change: Change): Plan["assumptions"] {
     ({ text, sentences }) => isNew(text) || sentences.some((id) => telling.includes(id)),
   );
 }
+
+/** What is asked, with nothing of the design. A judge or a reviewer who needs more looks it up. */
+export const changeInBrief = (change: Change): string =>
+  prompt(
+    section("What the app is", change.plan.summary),
+    requestSections(change.request),
+    editSections(change),
+    renamesSection(change),
+    section("Assumptions", bullets(touchedAssumptions(change).map(({ text }) => text))),
+    section("The requirements that the change concerns", requirementList(touchedRequirements(change))),
+  );
 
 /** A look rests on the pages' own files, which say more than the blueprint does. */
 function lookSections(change: Change): string {
@@ -138,15 +148,23 @@ export const planChangePrompt = (change: Change): string =>
     section("This is a change", PLAN_A_CHANGE),
   );
 
-export const designChangeSections = (change: Change): string =>
+export const designChangePrompt = (change: Change): string =>
   prompt(
     changeSections(change, "architect"),
     requirementChanges(change.previous, change.plan),
-    section("Tasks", jsonLines(change.plan.tasks)),
+    section("Tasks", taskList(change.plan.tasks)),
+    section("This is a change", DESIGN_A_CHANGE),
   );
 
-export const designChangePrompt = (change: Change): string =>
-  prompt(designChangeSections(change), section("This is a change", DESIGN_A_CHANGE));
+/** For the judge of a changed blueprint, which repeats each touched item whole. */
+export const designChangeAsked = (change: Change): string =>
+  prompt(
+    changeInBrief(change),
+    requirementChanges(change.previous, change.plan),
+    blueprintBasics(change.blueprint),
+    blueprintDetails(change.blueprint, "engineer", NO_DETAIL),
+    section("Tasks", taskList(change.plan.tasks)),
+  );
 
 /** Goes with what was asked, for a judge who is shown a difference. */
 export const DIFFERENCE_ONLY = section(

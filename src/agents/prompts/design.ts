@@ -6,8 +6,9 @@ import type { AppSpec, Files } from "../../domain/spec.ts";
 import type { Vision } from "../../domain/vision.ts";
 import { sentenceChanges } from "../../rules/change/vision-edit.ts";
 import { supplyNote } from "../supply-notes.ts";
+import { taskList } from "./artifacts.ts";
 import { blueprintBasics } from "./blueprint.ts";
-import { bullets, fileOutline, jsonLines, prompt, requirementList, section, sentenceList } from "./sections.ts";
+import { bullets, fileOutline, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
 export const visionSections = (vision: Vision): string =>
   prompt(
@@ -91,7 +92,7 @@ export function plannerPrompt(input: {
 }
 
 export const DESIGN_A_CHANGE = `This app exists and may be live. Your draft is its current blueprint; send only the difference.
-- Keep route ids, paths, field names and labels as they are, unless a requirement changes them. Remove what is no longer required.
+- Keep route ids, paths, field names, labels, binding names and class names as they are, unless a requirement changes them. Remove what is no longer required. Send kit whole, and leave code that works without it alone.
 - Give each file that must change, and each new one, to a task of this plan by sending it again with that task's id. A task can write nothing else, so include files that only lose code. Leave every other file alone. Removing a file deletes it.
 - Send a table that changes with all its columns and the task that migrates it. Existing rows must survive, and the old code must still run on the new schema: add columns that are nullable or have a default, and never rebuild a table. If you remove a table, say in conventions which task drops it. Say in the blueprint how values stored in an old shape (KV, R2, objects) are still read.`;
 
@@ -101,10 +102,17 @@ export function architectPrompt(input: { vision: Vision; plan: Plan; previous?: 
     visionSections(vision),
     assumptionsSection(plan),
     requirementsSection(plan),
-    section("Tasks", jsonLines(plan.tasks)),
+    section("Tasks", taskList(plan.tasks)),
     previous ? prompt(section("This is a change", DESIGN_A_CHANGE), requirementChanges(previous, plan)) : "",
   );
 }
+
+/** A model keeps to a figure far better than to "be brief". It is advice, since a gate on length would refuse good work. */
+export const lengthAdvice = (what: string, characters: number): string =>
+  `Aim for about ${Math.ceil(characters / 1000)},000 characters for ${what}.`;
+
+export const blueprintLength = ({ requirements }: Plan): string =>
+  section("Length", lengthAdvice("the whole blueprint", 2_000 + 250 * requirements.length));
 
 export const codeToChange = (code: Files): string =>
   section(

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Blueprint } from "../../domain/blueprint.ts";
 import { packagePath } from "../../domain/package-root.ts";
 import type { BuilderRole } from "../../domain/plan.ts";
+import type { Audience } from "../note-needs.ts";
 import { platformNotes, readNote } from "../notes.ts";
 import { builderSupplyNotes } from "../supply-notes.ts";
 
@@ -24,10 +25,12 @@ export const instructions = {
   sorter: (): string => join(roleNote("sorter")),
   planner: (): string => join(roleNote("planner")),
   architect: (): string => join(roleNote("architect"), platformNotes("architect"), readNote("catalogue")),
-  tester: (): string => join(roleNote("tester"), read("notes", "scenarios.md")),
+  tester: (audience?: Audience): string => join(roleNote("tester"), readNote("scenarios", audience)),
   reviewer: (): string => join(roleNote("reviewer")),
   /** The ground rules are about files and claims, and this role has neither. */
   walker: (): string => roleNote("walker"),
   builder: (role: BuilderRole, blueprint: Blueprint): string =>
     join(roleNote("builder"), platformNotes(role, blueprint), builderSupplyNotes(role, blueprint)),
+  /** For a builder whose check has passed, and who has only its pictures left to study. */
+  looker: (): string => join(roleNote("looker"), readNote("ui-design")),
 };

@@ -1,5 +1,6 @@
 import type { Picture } from "../../domain/picture.ts";
 import type { AppSpec } from "../../domain/spec.ts";
+import { partsOf } from "../../models/prompt-parts.ts";
 import type { Rubric } from "../../rules/rubric.ts";
 import { roleNote } from "./instructions.ts";
 import { prompt, section } from "./sections.ts";
@@ -16,17 +17,28 @@ const asData = (tag: "asked" | "work", text: string): string =>
   `<${tag}>\n${text.replace(/<(\/?(?:asked|work))>/gi, "&lt;$1>")}\n</${tag}>`;
 
 const anchorsOf = ({ id, anchors }: Rubric["dimensions"][number]): string =>
-  `- ${id}\n  1: ${anchors[1]}\n  3: ${anchors[3]}\n  5: ${anchors[5]}`;
+  `- ${id}. 1: ${anchors[1]} 3: ${anchors[3]} 5: ${anchors[5]}`;
 
-/** What was asked comes before the rubric, since every stage of a build opens with the same sections. */
+/** The rubric comes first, so that a provider's cache holds it for the next piece of its kind. */
 const pieceSections = ({ rubric, context, work }: Piece): string =>
   prompt(
-    asData("asked", context),
     `# Rubric: ${rubric.name}\n${rubric.about}`,
     section("Gates", rubric.gates.map(({ id, failsWhen }) => `- ${id} fails when: ${failsWhen}`).join("\n") || "None."),
     section("Dimensions", rubric.dimensions.map(anchorsOf).join("\n")),
+    asData("asked", context),
     asData("work", work),
   );
+
+/** Exemplars are mostly of one app, so a section that an earlier piece has shown gives way to its heading. */
+function withoutRepeats(pieces: readonly Piece[]): Piece[] {
+  const shown = new Set<string>();
+  return pieces.map((piece) => {
+    const parts = partsOf(piece.context).map((part) => part.trim());
+    const context = prompt(...parts.map((part) => (shown.has(part) ? `${part.split("\n", 1)}\n(As above.)` : part)));
+    for (const part of parts) shown.add(part);
+    return { ...piece, context };
+  });
+}
 
 export function judgePrompt(pieces: readonly Piece[]): string {
   const names = pieces.map(({ rubric }) => rubric.name).join(", ");
@@ -34,5 +46,5 @@ export function judgePrompt(pieces: readonly Piece[]): string {
     pieces.length === 1
       ? "Call submit_scores with every gate and every dimension."
       : `Grade each of these ${pieces.length} pieces against the <asked> just before it, and nothing else: any number of them may be sound. Call submit_scores for each, with its rubric's name (${names}), every gate and every dimension.`;
-  return prompt(...pieces.map(pieceSections), section("Your job", job));
+  return prompt(...withoutRepeats(pieces).map(pieceSections), section("Your job", job));
 }

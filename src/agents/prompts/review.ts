@@ -1,14 +1,16 @@
 import type { Finding } from "../../domain/finding.ts";
+import type { Plan } from "../../domain/plan.ts";
+import { REVIEW_AREAS } from "../../domain/proof.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
 import { filesDiff } from "../../rules/change/diff.ts";
 import type { Change } from "../../rules/change/touched.ts";
 import { blueprintDetails, NO_DETAIL } from "./blueprint.ts";
-import { changeSections } from "./change.ts";
+import { changeInBrief, changeSections } from "./change.ts";
 import { readyMadeSection, sharedSections } from "./design.ts";
 import { bullets, fileOutline, filesWithin, jsonLines, prompt, requirementList, section } from "./sections.ts";
 
 const REVIEWED_CHARACTERS = 200_000;
-const DIFF_CONTEXT = 25;
+const DIFF_CONTEXT = 12;
 
 /** The review's areas are decided by the Worker's code. Pages matter for a requirement that may be a designer's. */
 function concernsPages({ plan }: AppSpec, subjects: readonly string[]): boolean {
@@ -18,6 +20,9 @@ function concernsPages({ plan }: AppSpec, subjects: readonly string[]): boolean 
     ({ id }) => subjects.includes(id) && (rolesOf(id).includes("designer") || rolesOf(id).length === 0),
   );
 }
+
+const subjectsSection = ({ requirements }: Plan, subjects: readonly string[]): string =>
+  section("The requirements under review", requirementList(requirements.filter(({ id }) => subjects.includes(id))));
 
 const failedSection = (failed: readonly Finding[]): string =>
   section(
@@ -37,10 +42,7 @@ export function reviewPrompt(
   );
   return prompt(
     sharedSections(spec),
-    section(
-      "The requirements under review",
-      requirementList(spec.plan.requirements.filter(({ id }) => subjects.includes(id))),
-    ),
+    subjectsSection(spec.plan, subjects),
     blueprintDetails(spec.blueprint, "engineer", NO_DETAIL),
     readyMadeSection(spec.blueprint),
     section("The code", filesWithin(Object.fromEntries(shown), REVIEWED_CHARACTERS)),
@@ -59,12 +61,11 @@ export function changeReviewPrompt(
 ): string {
   const earlier = (change.previous.review ?? []).filter(({ subject }) => subjects.includes(subject));
   return prompt(
-    changeSections(change, "engineer"),
+    subjects.some((subject) => REVIEW_AREAS.some((area) => area === subject))
+      ? changeSections(change, "engineer")
+      : changeInBrief(change),
     readyMadeSection(change.blueprint),
-    section(
-      "The requirements under review",
-      requirementList(change.plan.requirements.filter(({ id }) => subjects.includes(id))),
-    ),
+    subjectsSection(change.plan, subjects),
     section("The review before this change", jsonLines(earlier)),
     section("What has changed in the code since", filesDiff(code.before, code.after, DIFF_CONTEXT)),
     failedSection(failed),

@@ -6,19 +6,28 @@ import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { WrittenSuite } from "../../domain/suite.ts";
 import type { FrozenSuite } from "../../proof/suite/drafts.ts";
+import { type Concerns, concernsNamed, concernsOfScenarios } from "../../rules/work/concerns.ts";
 import { describeFailures } from "../builder-tools.ts";
 import { supplyNote } from "../supply-notes.ts";
-import { blueprintDetails } from "./blueprint.ts";
-import { type Design, requirementChanges, requirementsSection, sharedSections } from "./design.ts";
+import { taskList } from "./artifacts.ts";
+import { blueprintBasics, blueprintDetails } from "./blueprint.ts";
+import {
+  assumptionsSection,
+  type Design,
+  lengthAdvice,
+  requirementChanges,
+  requirementsSection,
+  sharedSections,
+} from "./design.ts";
 import { bullets, jsonLines, prompt, section } from "./sections.ts";
 import { filesBehind, wholeSuite } from "./suite.ts";
 
-export const designSections = (design: Design, reader: "tester" | "architect" = "tester"): string =>
+export const designSections = (design: Design, reader: "tester" | "architect" = "tester", shown?: Concerns): string =>
   prompt(
     sharedSections(design),
     requirementsSection(design.plan),
-    blueprintDetails(design.blueprint, reader),
-    section("Testing what is ready-made", supplyNote("testing", design.blueprint)),
+    blueprintDetails(design.blueprint, reader, shown),
+    section("Testing what is ready-made", reader === "tester" ? supplyNote("testing", design.blueprint) : ""),
   );
 
 export const scenarioIndex = (scenarios: readonly Scenario[]): string =>
@@ -34,7 +43,22 @@ export const adriftSection = (adrift: readonly string[], byHand: readonly string
   );
 
 export const suitePrompt = (design: Design): string =>
-  prompt(designSections(design), section("Your job", "Write the scenarios."));
+  prompt(
+    designSections(design),
+    section(
+      "Your job",
+      `Write the scenarios. ${lengthAdvice("all the files", 2_000 + 450 * design.plan.requirements.length)}`,
+    ),
+  );
+
+/** For the judge of a suite. The plan's judge has held the requirements to the vision. */
+export const suiteAsked = ({ plan, blueprint }: Design): string =>
+  prompt(
+    requirementsSection(plan),
+    assumptionsSection(plan),
+    blueprintBasics(blueprint),
+    blueprintDetails(blueprint, "tester"),
+  );
 
 /** `upgraded` is the version that upgrade scenarios start on: the live one, which may be older than `previous`. */
 export function suiteChangePrompt(
@@ -78,7 +102,7 @@ export const disputePrompt = (
   disputed: readonly Scenario[],
 ): string =>
   prompt(
-    designSections(design),
+    designSections(design, "tester", concernsOfScenarios(design.blueprint, disputed)),
     report,
     section(`The scenarios in question: ${disputed.map(({ id }) => id).join(", ")}`, filesBehind(suite, disputed)),
     adriftSection(suite.adrift.filter((id) => disputed.some((scenario) => scenario.id === id))),
@@ -90,19 +114,19 @@ export const disputePrompt = (
 
 export const amendmentPrompt = (design: Design, report: string): string =>
   prompt(
-    designSections(design, "architect"),
-    section("Tasks", jsonLines(design.plan.tasks)),
+    designSections(design, "architect", concernsNamed(design.blueprint, report)),
+    section("Tasks", taskList(design.plan.tasks)),
     report,
     section(
       "Your job",
-      "The blueprint above is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Where the vision itself asks for what a probe refuses, add that probe's id to waivers; the owner is shown each. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
+      "The blueprint above, shown in part, is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Where the vision itself asks for what a probe refuses, add that probe's id to waivers; the owner is shown each. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
     ),
   );
 
 export const testabilityPrompt = (design: Design, objection: string): string =>
   prompt(
     designSections(design, "architect"),
-    section("Tasks", jsonLines(design.plan.tasks)),
+    section("Tasks", taskList(design.plan.tasks)),
     section("The tester cannot write the scenarios", objection),
     section(
       "Your job",
@@ -116,7 +140,7 @@ export const suiteExhibit = (suite: WrittenSuite & { untestable: Untestable[] },
     shown,
     section(
       "How steps run",
-      "Each scenario starts on empty storage. A later .is with another status replaces an earlier one, and so does a later mock of the same name. {{i}} is the number of a repeat, from 1. The clock runs unless it is frozen, and advance moves it on. settle finishes background work; calls checks or saves from the outbound calls that a mock answered; parallel, or together(), sends different requests at once; assert computes over saved values. Browser steps run at phone width, in UTC unless the actor has a timeZone, where code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
+      "A later .is with another status replaces an earlier one, as does a later mock of the same name. {{i}} numbers a repeat, from 1. The clock runs unless frozen, and advance moves it. settle finishes background work. Browser steps run at phone width, in UTC unless the actor has a timeZone, and code fails any page error, sideways scroll or serious accessibility fault. No step can drag, hover, time an answer or fire a cron twice at once.",
     ),
     section(
       "Left to a review of the code. These need no scenario, unless steps like those above could plainly show them",

@@ -1,3 +1,4 @@
+import type { Blueprint, Page } from "../../domain/blueprint.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { WalkFinding } from "../../domain/visit.ts";
 import { homeOf } from "../../rules/pages/pages.ts";
@@ -7,7 +8,14 @@ import { assumptionsSection, visionSections } from "./design.ts";
 import { bullets, prompt, section } from "./sections.ts";
 
 /** One answer opens the pages, one does the jobs and one reports. A larger app has more jobs. */
-const usualTurns = (pages: number): number => Math.min(BUDGETS.walkTurns, 3 + Math.floor(pages / 3));
+const usualTurns = (pages: number): number => Math.min(BUDGETS.walkTurns, 3 + Math.floor(pages / 4));
+
+/** An app may keep nothing at its root but a page that says so. */
+function startOf(blueprint: Blueprint): string {
+  const answers = ({ route }: Page): boolean =>
+    blueprint.routes.find(({ id }) => id === route)?.statuses.some((status) => status < 400) ?? true;
+  return homeOf({ ...blueprint, pages: blueprint.pages.filter(answers) }) ?? "/";
+}
 
 export function walkPrompt({ vision, plan, blueprint }: AppSpec, waysIn: readonly string[]): string {
   const turns = `Aim for ${usualTurns(blueprint.pages.length)} answers, the report among them. You have at most ${BUDGETS.walkTurns}.`;
@@ -15,7 +23,7 @@ export function walkPrompt({ vision, plan, blueprint }: AppSpec, waysIn: readonl
     visionSections(vision),
     assumptionsSection(plan),
     section("The app holds sample data. Its people", bullets(waysIn)),
-    section("Your job", `Each browser is blank until its first goto. Start at ${homeOf(blueprint) ?? "/"}. ${turns}`),
+    section("Your job", `Each browser is blank until its first goto. Start at ${startOf(blueprint)}. ${turns}`),
   );
 }
 

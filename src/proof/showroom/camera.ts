@@ -1,8 +1,10 @@
 import type { Page } from "playwright-core";
 import type { Shot } from "../../domain/picture.ts";
 import type { Width } from "../../domain/visit.ts";
+import { tersely } from "../../rules/pages/outline.ts";
 import { viewportOf } from "../../rules/pages/visits.ts";
 import { clip } from "../../rules/scenario/matchers.ts";
+import { usablePart } from "../browser/finder.ts";
 import type { BrowserPool } from "../browser/pool.ts";
 import { sizeOf } from "../browser/tab.ts";
 import { stretch } from "../scenario/patience.ts";
@@ -10,17 +12,15 @@ import { closing } from "../tools.ts";
 
 /** Providers shrink a picture with a longer side, until its text cannot be read. */
 const LONGEST_SIDE = 1560;
-const TREE_CHARACTERS = 2500;
+const TREE_CHARACTERS = 1800;
 const HELD_MS = 600;
 const NONE_HELD = '!document.querySelector("button[aria-disabled=true]")';
 
-/** The accessibility tree, without the links' addresses, which are half of its length. */
 export async function treeOf(page: Page): Promise<string> {
   // A button that is held against a double click would be told as disabled.
   await page.waitForFunction(NONE_HELD, null, { timeout: HELD_MS }).catch(() => {});
-  // An open dialog comes last, where it would be cut off, and nothing else can be used.
-  const tree = await page.locator("body, dialog:modal").last().ariaSnapshot();
-  return clip(tree.replace(/:?\n *- \/url: .*/g, ""), TREE_CHARACTERS);
+  const tree = await usablePart(page).ariaSnapshot();
+  return clip(tersely(tree), TREE_CHARACTERS);
 }
 
 /** The page from its top. An open dialog is shown as it covers the screen. */

@@ -32,6 +32,29 @@ export function concernsOf(blueprint: Blueprint, owns: readonly string[], code: 
   return { routes, triggers, pages, files };
 }
 
+/** What these scenarios use. */
+export function concernsOfScenarios(blueprint: Blueprint, scenarios: readonly Scenario[]): Concerns {
+  const uses = scenarios.map((scenario) => scenarioUses(scenario, blueprint));
+  const used = <Item extends { id: string }>(kind: "routes" | "pages" | "triggers", items: Item[]): Item[] =>
+    items.filter(({ id }) => uses.some((use) => use[kind].includes(id)));
+  const { routes, pages, triggers } = blueprint;
+  return {
+    routes: used("routes", routes),
+    pages: used("pages", pages),
+    triggers: used("triggers", triggers),
+    files: [],
+  };
+}
+
+/** What a text names by its id or path, as a probe's id names its route. Everything, if it names no route or page. */
+export function concernsNamed(blueprint: Blueprint, text: string): Concerns {
+  const named = <Item extends { id: string }>(items: Item[]): Item[] =>
+    items.filter(({ id }) => new RegExp(`\\b${id}\\b`).test(text));
+  const [routes, pages, triggers] = [named(blueprint.routes), named(blueprint.pages), named(blueprint.triggers)];
+  if (routes.length + pages.length + triggers.length === 0) return blueprint;
+  return { routes, pages, triggers, files: blueprint.files.filter(({ path }) => text.includes(path)) };
+}
+
 /** As many scenarios as `fit`, and at least one. Each choice shows the most routes and pages that none has yet. */
 export function mostTelling(
   scenarios: readonly Scenario[],

@@ -1,16 +1,16 @@
 import { codeReaders } from "../../agents/code-readers.ts";
 import { lookUpTool } from "../../agents/look-up.ts";
-import { readNote } from "../../agents/notes.ts";
 import {
   blueprintDifference,
   DIFFERENCE_ONLY,
+  designChangeAsked,
   designChangePrompt,
-  designChangeSections,
   planChangePrompt,
   planChangeSections,
   planDifference,
 } from "../../agents/prompts/change.ts";
 import { suiteDifference, testerChangeSections } from "../../agents/prompts/change-tester.ts";
+import { readyMadeSection } from "../../agents/prompts/design.ts";
 import { fileOutline, prompt, section } from "../../agents/prompts/sections.ts";
 import { suiteExhibit } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
@@ -68,8 +68,8 @@ export function designChangeBrief(change: Change, code: Files, supplied: string)
     readers: [...codeReaders(code), lookUpTool(spec)],
     rubric: {
       name: "blueprint",
-      context: prompt(designChangeSections(change), supplied, readNote("catalogue"), DIFFERENCE_ONLY),
-      work: (blueprint) => blueprintDifference(change.blueprint, blueprint),
+      context: prompt(designChangeAsked(change), supplied, DIFFERENCE_ONLY),
+      work: (blueprint) => prompt(blueprintDifference(change.blueprint, blueprint), readyMadeSection(blueprint)),
       spec,
     },
   };

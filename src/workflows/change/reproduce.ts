@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { bugPrompt } from "../../agents/prompts/change-tester.ts";
-import { instructions } from "../../agents/prompts/instructions.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
 import { jobs } from "../../domain/jobs.ts";
@@ -12,6 +11,7 @@ import { draftOf, type FrozenSuite, readDraft } from "../../proof/suite/drafts.t
 import { currentApp } from "../app-state/branch.ts";
 import { ownersPictures } from "../app-state/owners-pictures.ts";
 import { required } from "../app-state/spec-of.ts";
+import { testerInstructions } from "../app-state/tester-instructions.ts";
 import { layOut } from "../app-state/trees.ts";
 import { author } from "../engine/author.ts";
 import { type Session, stop } from "../engine/session.ts";
@@ -72,7 +72,7 @@ export async function reproduce(
   const result = await author(session, {
     job: jobs.suite,
     role: "tester",
-    instructions: instructions.tester(),
+    instructions: testerInstructions(session.journal),
     prompt: bugPrompt(change, before),
     pictures: await ownersPictures(session),
     submission: SUBMISSIONS.scenarios,

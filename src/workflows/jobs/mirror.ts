@@ -20,13 +20,15 @@ const PICTURES_FOR_THE_JUDGE = 16;
 /** Every turn sends the earlier ones again, and providers refuse a request with over 100. */
 const PICTURES_IN_AN_ATTEMPT = 64;
 
-const LOOK = `See pages on sample data, at phone and laptop width. With no input, it opens each of your pages. With steps, it takes them in that person's browser, which keeps its page between calls, and shows where they end: use that for a page behind a sign-in, a dialog or an error. A write resets data and browsers.`;
+const LOOK = `See pages on sample data, at phone and laptop width. With no input, it opens each of yours. With steps, it shows where they end, in a browser that keeps its page. To type a secret, fill in {{secret.NAME}}. A write resets data and browsers.`;
 
 /** How a builder sees its pages. */
 export type Mirror = {
   tool: AgentTool;
   /** The builder cannot finish without a look. */
   isOwed: boolean;
+  /** The turn in which the builder first looked at its files as they stand. */
+  lookedAt(): number | undefined;
   /** Why a claim in this turn comes too early. */
   objections(turn: number): Finding[];
   /**
@@ -93,8 +95,11 @@ export function openMirror(
     return { verdict: "ok", text: lines.join("\n"), pictures: isSpent ? [] : pictures };
   }
 
+  const lookedAt = (): number | undefined => (open?.version === version() ? open?.firstLook : undefined);
+
   return {
     isOwed,
+    lookedAt,
     close,
     tool: agentTool({
       name: "look",
@@ -111,10 +116,10 @@ export function openMirror(
       },
     }),
     objections(turn) {
-      const lookedAt = open?.version === version() ? open?.firstLook : undefined;
-      if (!isOwed || version() === undefined || (lookedAt !== undefined && lookedAt < turn)) return [];
+      const looked = lookedAt();
+      if (!isOwed || version() === undefined || (looked !== undefined && looked < turn)) return [];
       const [message, hint] =
-        lookedAt === undefined
+        looked === undefined
           ? ["You have not looked at your pages since your last write.", "Call look, and finish in your next answer."]
           : ["You had not yet seen the pictures when you called finish.", "Study them, then mend or finish."];
       return [{ code: "claim_not_looked", message, hint }];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lookUpTool } from "../../agents/look-up.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { itemised } from "../../agents/prompts/sections.ts";
 import { amendmentPrompt, blockerSections, disputePrompt, testabilityPrompt } from "../../agents/prompts/tester.ts";
@@ -17,6 +18,7 @@ import { disputedScenarios } from "../../rules/work/dispute.ts";
 import { BLUEPRINT_KEYS, namesIn, partBetween, SUITE_KEYS } from "../../rules/work/draft.ts";
 import { parseDraft } from "../../rules/work/parse-draft.ts";
 import { required, specOf } from "../app-state/spec-of.ts";
+import { testerInstructions } from "../app-state/tester-instructions.ts";
 import { startingSpec } from "../change/change-of.ts";
 import { type Authored, author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
@@ -67,10 +69,11 @@ export async function askTester(session: Session, dispute: Case): Promise<Ruling
   const result = await author(session, {
     job: jobs.ruling(job, attempt),
     role: "tester",
-    instructions: instructions.tester(),
+    instructions: testerInstructions(session.journal),
     prompt: disputePrompt(spec, blockerSections(job.id, blocker, failures), before, disputed),
     submission: SUBMISSIONS.scenarios,
     draft: draftOf(before),
+    readers: [lookUpTool(spec)],
     draftInPrompt: true,
     decline: "Rule that the scenarios stand, and tell the builder why.",
     parse: (draft) => readDraft(draft, z.object({}), { before, blueprint: spec.blueprint }),
@@ -103,6 +106,7 @@ export async function askArchitect(session: Session, dispute: Case<Asker>): Prom
         : amendmentPrompt(spec, blockerSections(job.id, blocker, failures)),
     submission: SUBMISSIONS.blueprint,
     draft: spec.blueprint,
+    readers: [lookUpTool({ ...spec, scenarios: [] })],
     draftInPrompt: true,
     decline: "Rule that the blueprint stands, and tell whoever asked what to do.",
     parse: (draft) => parseDraft(blueprintSchema, draft, BLUEPRINT_KEYS),

@@ -24,6 +24,8 @@ export type Bench = Workbench & {
   mirror: Mirror | undefined;
   /** What the job has written, in this attempt and earlier ones. */
   written(): TreeChanges;
+  /** The last check passed, and nothing has been written since. */
+  stands(): boolean;
   close(): Promise<void>;
 };
 
@@ -43,6 +45,7 @@ export function openWorkbench(session: Session, { job, place, subject, owns, due
   const screenshotDir = join(scratchDir(journal), `${place.task}.pictures`);
   const failures = new Map<string, number>();
   const state: Bench["state"] = { claimed: false };
+  let passedAs: string | undefined;
   let running: { version: string; trial: Trial } | undefined;
 
   /** The builder writes an object's migration, and the Worker runs a generated copy of it. */
@@ -61,6 +64,7 @@ export function openWorkbench(session: Session, { job, place, subject, owns, due
     state,
     mirror,
     written,
+    stands: () => passedAs === version(),
     async check() {
       // A migration is optional, so it is checked only once it exists.
       const files = owns.filter((path) => !path.startsWith("migrations/") || written()[path]);
@@ -80,6 +84,7 @@ export function openWorkbench(session: Session, { job, place, subject, owns, due
       const passed = proof.findings.length === 0;
       const scenarios = proof.scenarios.map(({ id, status }) => ({ id, status }));
       journal.append({ type: "check.ran", ...place, passed, scenarios, findings: proof.findings });
+      passedAs = passed ? version() : undefined;
       if (!passed) failures.set(version(), (failures.get(version()) ?? 0) + 1);
       return { proof, repeated: (failures.get(version()) ?? 0) >= FUTILE_CHECKS };
     },

@@ -1,8 +1,8 @@
 import { codeReaders } from "../../agents/code-readers.ts";
-import { readNote } from "../../agents/notes.ts";
-import { architectPrompt, codeToChange } from "../../agents/prompts/design.ts";
+import { blueprintText } from "../../agents/prompts/artifacts.ts";
+import { architectPrompt, blueprintLength, codeToChange, readyMadeSection } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { itemised, prompt } from "../../agents/prompts/sections.ts";
+import { prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { blueprintSchema } from "../../domain/blueprint.ts";
 import type { Fault } from "../../domain/errors.ts";
@@ -64,7 +64,7 @@ export async function architecture(session: Session): Promise<void> {
     job: jobs.blueprint,
     role: "architect",
     instructions: instructions.architect(),
-    prompt: prompt(asked, code ? codeToChange(code) : ""),
+    prompt: prompt(asked, code ? codeToChange(code) : blueprintLength(plan)),
     pictures: await ownersPictures(session),
     readers: code ? codeReaders(code) : [],
     submission: SUBMISSIONS.blueprint,
@@ -78,7 +78,11 @@ export async function architecture(session: Session): Promise<void> {
       ...checkWaivers(blueprint, previous?.blueprint, []),
       ...checkOwnersFiles(Object.keys(run.vision?.files ?? {}), blueprint, previous?.blueprint),
     ],
-    rubric: { name: "blueprint", context: prompt(asked, readNote("catalogue")), work: itemised },
+    rubric: {
+      name: "blueprint",
+      context: asked,
+      work: (blueprint) => prompt(blueprintText(blueprint), readyMadeSection(blueprint)),
+    },
     ...(change && code && designChangeBrief(change, code, describeOwnersSupplies(journal))),
   });
   if (result.kind === "accepted") journal.append({ type: "blueprint.accepted", blueprint: result.value });

@@ -1,6 +1,7 @@
+import { planText } from "../../agents/prompts/artifacts.ts";
 import { planNews, plannerPrompt, visionSections } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { itemised, prompt } from "../../agents/prompts/sections.ts";
+import { prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Finding } from "../../domain/finding.ts";
@@ -82,7 +83,7 @@ export async function plan(session: Session): Promise<void> {
         previous ? plannerPrompt({ vision, previous, answered: false }) : visionSections(vision),
         supplied,
       ),
-      work: itemised,
+      work: planText,
     },
     ...(change && planChangeBrief(change, prompt(planNews({ answered, bounce }), supplied))),
   });

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { instructions } from "../../agents/prompts/instructions.ts";
 import { startsPrompt } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import { hasFeature } from "../../domain/features.ts";
@@ -12,6 +11,7 @@ import { reopenedRoutes } from "../../rules/change/touched.ts";
 import { suitePatch } from "../../rules/suite/sources.ts";
 import { currentApp } from "../app-state/branch.ts";
 import { fullLineage, specOf } from "../app-state/spec-of.ts";
+import { testerInstructions } from "../app-state/tester-instructions.ts";
 import { startingSpec } from "../change/change-of.ts";
 import { author } from "../engine/author.ts";
 import type { Session } from "../engine/session.ts";
@@ -52,7 +52,7 @@ export async function supplyStarts(session: Session, round: number): Promise<voi
   const result = await author(session, {
     job,
     role: "tester",
-    instructions: instructions.tester(),
+    instructions: testerInstructions(session.journal),
     prompt: startsPrompt(spec, before, probes),
     submission: SUBMISSIONS.scenarios,
     draft: draftOf(before),

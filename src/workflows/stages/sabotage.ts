@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { instructions } from "../../agents/prompts/instructions.ts";
 import { sabotagePrompt } from "../../agents/prompts/tester.ts";
 import { harmlessSchema, SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Finding } from "../../domain/finding.ts";
@@ -14,6 +13,7 @@ import { isWorthBreaking } from "../../rules/change/touched.ts";
 import { requestsOf } from "../../rules/scenario/steps.ts";
 import { suitePatch } from "../../rules/suite/sources.ts";
 import { currentApp } from "../app-state/branch.ts";
+import { testerInstructions } from "../app-state/tester-instructions.ts";
 import { layOut } from "../app-state/trees.ts";
 import { changedCode, startingSpec } from "../change/change-of.ts";
 import { author } from "../engine/author.ts";
@@ -109,7 +109,7 @@ export async function answerSabotage(session: Session, round: number): Promise<v
   const result = await author(session, {
     job,
     role: "tester",
-    instructions: instructions.tester(),
+    instructions: testerInstructions(session.journal),
     prompt: sabotagePrompt(spec, before, breaks),
     submission: SUBMISSIONS.sabotage,
     draft: draftOf(before),

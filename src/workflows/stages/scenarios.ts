@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { featurePrompt } from "../../agents/prompts/change-tester.ts";
-import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt, section } from "../../agents/prompts/sections.ts";
 import {
   adriftSection,
-  designSections,
+  suiteAsked,
   suiteChangePrompt,
   suiteExhibit,
   suitePrompt,
@@ -29,6 +28,7 @@ import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
 import type { Draft } from "../../rules/work/draft.ts";
 import { liveVersion } from "../app-state/live-version.ts";
 import { previousSpec, required, specOf } from "../app-state/spec-of.ts";
+import { testerInstructions } from "../app-state/tester-instructions.ts";
 import { suiteChangeBrief } from "../change/briefs.ts";
 import { changeOf, startingSpec } from "../change/change-of.ts";
 import { reproduce } from "../change/reproduce.ts";
@@ -97,7 +97,7 @@ async function writeSuite(
   return author<Suite>(session, {
     job: jobs.suite,
     role: "tester",
-    instructions: instructions.tester(),
+    instructions: testerInstructions(session.journal),
     prompt: prompt(
       change && upgraded ? featurePrompt(change, before, upgraded, open) : whole(),
       adriftSection(before.adrift, editedByHand(journal.run)),
@@ -118,7 +118,7 @@ async function writeSuite(
         ...(await suiteFindings(session, next, { before, after, open: mayChange, exit })),
       ];
     },
-    rubric: { name: "scenarios", context: designSections(spec), work: (suite) => suiteExhibit(suite) },
+    rubric: { name: "scenarios", context: suiteAsked(spec), work: (suite) => suiteExhibit(suite), spec },
     ...(change && suiteChangeBrief(change, before)),
   });
 }

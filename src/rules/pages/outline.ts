@@ -1,0 +1,34 @@
+// A page's accessibility tree, as short as it can be told. Every later turn of a conversation reads it again.
+import { diffComm } from "node-diff3";
+
+const CONTAINER = /^- (rowgroup|list|listitem|paragraph|generic|group|separator|alert|status|main|strong|emphasis):?$/;
+const CELL = /^- (?:cell|columnheader|rowheader)(?: "(.*)")?:?$/;
+const CONTROL = /^- '?(button|link|textbox|checkbox|radio|combobox|spinbutton|img|heading)\b/;
+
+const depthOf = (line: string): number => line.search(/\S/);
+
+/** A row's name holds the text of its cells, and a cell's that of its children. So a row keeps only its controls. */
+export function tersely(tree: string): string {
+  const kept: string[] = [];
+  let rowDepth: number | undefined;
+  for (const line of tree.replace(/:?\n *- \/(url|placeholder): .*/g, "").split("\n")) {
+    const said = line.trim();
+    if (rowDepth !== undefined && depthOf(line) <= rowDepth) rowDepth = undefined;
+    if (rowDepth !== undefined && (CELL.test(said) || !CONTROL.test(said))) continue;
+    if (/^- '?row "/.test(said)) rowDepth = depthOf(line);
+    if (!CONTAINER.test(said)) kept.push(said.replace(/^- (text: |paragraph: )?/, "").replace(/:$/, ""));
+  }
+  // A field's label stands before the field that it names.
+  return kept.filter((line, index) => !kept[index + 1]?.includes(` "${line}"`)).join("\n");
+}
+
+const SHORTEST_RUN = 60;
+
+/** `outline`, in which each run of lines that `earlier` has in the same order gives way to a mark. */
+export function besides(outline: string, earlier: string): string {
+  return diffComm(earlier.split("\n"), outline.split("\n"))
+    .flatMap(({ common = [], buffer2 = [] }) =>
+      common.join("").length < SHORTEST_RUN ? [...common, ...buffer2] : ["…"],
+    )
+    .join("\n");
+}

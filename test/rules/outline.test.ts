@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { besides, tersely } from "../../src/rules/pages/outline.ts";
+
+test("an outline tells each text once, and keeps every control by its name", () => {
+  const tree = `- main:
+  - heading "Tools" [level=1]
+  - text: Name
+  - textbox "Name":
+    - /placeholder: A drill
+  - alert
+  - alert: That is taken.
+  - link "Help":
+    - /url: /help
+  - table "Shelf":
+    - rowgroup:
+      - row "Drill 2 Lend Drill":
+        - cell "Drill":
+          - strong: Drill
+        - cell "2"
+        - cell "Lend Drill":
+          - button "Lend Drill" [disabled]: Lend
+  - paragraph: One tool.`;
+  expect(tersely(tree).split("\n")).toEqual([
+    'heading "Tools" [level=1]',
+    'textbox "Name"',
+    "alert: That is taken.",
+    'link "Help"',
+    'table "Shelf"',
+    'row "Drill 2 Lend Drill"',
+    'button "Lend Drill" [disabled]: Lend',
+    "One tool.",
+  ]);
+});
+
+test("an outline beside an earlier one keeps what is new, and short lines between", () => {
+  const long = "A paragraph that both visits show, and that is long enough to leave out.";
+  expect(besides(`${long}\nSaved.\nRows\nSaw`, `${long}\nGone\nRows`)).toBe("…\nSaved.\nRows\nSaw");
+});
