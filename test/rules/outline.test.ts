@@ -32,7 +32,8 @@ test("an outline tells each text once, and keeps every control by its name", () 
   ]);
 });
 
-test("an outline beside an earlier one keeps what is new, and short lines between", () => {
+test("an outline beside an earlier one keeps what is new and the short lines between, and says what has gone", () => {
   const long = "A paragraph that both visits show, and that is long enough to leave out.";
   expect(besides(`${long}\nSaved.\nRows\nSaw`, `${long}\nGone\nRows`)).toBe("…\nSaved.\nRows\nSaw");
+  expect(besides(`${long}\nSaw`, `${long}\nDrill\nSaw`)).toBe("…\n(no longer: Drill)\nSaw");
 });

@@ -23,12 +23,15 @@ export function tersely(tree: string): string {
 }
 
 const SHORTEST_RUN = 60;
+const GONE_CHARACTERS = 50;
 
-/** `outline`, in which each run of lines that `earlier` has in the same order gives way to a mark. */
+/** `outline`, with a mark for each run of lines that `earlier` has too, and a word on each run that it no longer has. */
 export function besides(outline: string, earlier: string): string {
   return diffComm(earlier.split("\n"), outline.split("\n"))
-    .flatMap(({ common = [], buffer2 = [] }) =>
-      common.join("").length < SHORTEST_RUN ? [...common, ...buffer2] : ["…"],
-    )
+    .flatMap(({ common = [], buffer1: gone = [], buffer2: added = [] }) => [
+      ...(common.join("").length < SHORTEST_RUN ? common : ["…"]),
+      ...(gone.length > added.length ? [`(no longer: ${gone.join(", ").slice(0, GONE_CHARACTERS)})`] : []),
+      ...added,
+    ])
     .join("\n");
 }

@@ -77,7 +77,15 @@ export async function review(session: Session, spec: AppSpec, tree: Tree, round:
       : reviewPrompt(spec, subjects, textsOf(journal, shown), failed),
     submission: SUBMISSIONS.review,
     draft: {},
-    readers: [...codeReaders(textsOf(journal, pick(own, isAppCode))), lookUpTool(spec)],
+    readers: [
+      ...codeReaders(
+        textsOf(
+          journal,
+          pick(own, (path) => isAppCode(path) || path in shown),
+        ),
+      ),
+      lookUpTool(spec),
+    ],
     after: journal.run.folder?.seq,
     parse: (draft) => parseDraft(reviewSchema, draft, REVIEW_KEYS),
     gate: ({ items }) => checkReview(items, subjects, textsOf(journal, tree)),
