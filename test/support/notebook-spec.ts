@@ -143,6 +143,7 @@ const TESTS: Record<string, object[]> = {
     lists(["🌱".repeat(80)]),
     send("remove", undefined, 204),
     lists([]),
+    adds("x\r\n".repeat(40)),
   ],
   "pages reach every row, over ties, nulls and rows that come between": [
     joins,

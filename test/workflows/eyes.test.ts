@@ -98,3 +98,18 @@ test("the designer and the judge see the pages, and what the walk-through finds 
   expect(scenarios.find(({ id }) => id === pages.walk?.findings[0]?.scenario)).toMatchObject({ status: "passed" });
   expect(verifyLog(shop.settings, record.id).ok).toBe(true);
 });
+
+test("pages that pass after a ruling are shown to their designer at once, who need only finish", async () => {
+  const doubt = { name: "report_blocker", input: { kind: "scenario_wrong", reason: "I doubt it.", target: "counts" } };
+  const shop = await openWorkshop(
+    scriptedTeam({
+      "page/1/1": { toolCalls: [...writes(wallFiles.page), doubt] },
+      "page.ruling-1/1/1": call("decline", { reason: "It stands." }),
+    }),
+  );
+  const record = await shop.build({ browser: true });
+
+  expect(endOf(record)).toBe("ready");
+  expect(shop.asked("designer/page/2/1")?.prompt).toContain("What a look gives\nShown: /");
+  expect(shop.asked("designer/page/2/2")).toBeUndefined();
+});

@@ -13,18 +13,23 @@ const linesOf = <Item>(items: readonly Item[], line: (item: Item) => string): st
 
 export const NO_DETAIL: Concerns = { routes: [], triggers: [], pages: [], files: [] };
 
+export const picksOf = ({ kit = [], libraries = [] }: Blueprint): string =>
+  joined(
+    "\n",
+    kit.length > 0 && `kit: ${kit.join(", ")}`,
+    libraries.length > 0 && `libraries: ${libraries.map((library) => `${library.name} for ${library.for}`).join(", ")}`,
+  );
+
 /** What every reader needs, in the same words for all. */
 export function blueprintBasics(blueprint: Blueprint): string {
-  const { conventions, schemes, kit = [], libraries = [], waivers, middleware, notFound, onError } = blueprint;
+  const { conventions, schemes, waivers, middleware, notFound, onError } = blueprint;
   return part(
     "what holds everywhere",
     [
       conventions && `conventions: ${oneLine(conventions)}`,
       itemised({ schemes, middleware, notFound, onError }),
       waivers?.length && `waived probes: ${waivers.map(({ probe }) => probe).join(", ")}`,
-      kit.length > 0 && `kit: ${kit.join(", ")}`,
-      libraries.length > 0 &&
-        `libraries: ${libraries.map((library) => `${library.name} for ${library.for}`).join(", ")}`,
+      picksOf(blueprint),
     ]
       .filter(Boolean)
       .join("\n"),

@@ -1,7 +1,7 @@
 // What is said of a builder's work once it has passed its check: to the judge, and to the builder with its pictures.
 import type { Files } from "../../domain/spec.ts";
 import { filesDiff } from "../../rules/change/diff.ts";
-import { NO_DETAIL, outline } from "./blueprint.ts";
+import { NO_DETAIL, outline, picksOf } from "./blueprint.ts";
 import type { Briefing } from "./builder.ts";
 import { changeInBrief, DIFFERENCE_ONLY } from "./change.ts";
 import { assumptionsSection, readyMadeSection } from "./design.ts";
@@ -30,6 +30,7 @@ function taskAsked(briefing: Briefing, hasPictures: boolean): string {
     hasPictures ? designSection(briefing) : "",
     supplied,
     readyMadeSection(spec.blueprint),
+    picksOf(spec.blueprint),
   );
 }
 

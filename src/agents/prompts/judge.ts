@@ -31,12 +31,14 @@ const pieceSections = ({ rubric, context, work }: Piece): string =>
 
 /** Exemplars are mostly of one app, so a section that an earlier piece has shown gives way to its heading. */
 function withoutRepeats(pieces: readonly Piece[]): Piece[] {
-  const shown = new Set<string>();
+  const shownFor = new Map<string, string>();
   return pieces.map((piece) => {
     const parts = partsOf(piece.context).map((part) => part.trim());
-    const context = prompt(...parts.map((part) => (shown.has(part) ? `${part.split("\n", 1)}\n(As above.)` : part)));
-    for (const part of parts) shown.add(part);
-    return { ...piece, context };
+    const told = parts.map((part) =>
+      shownFor.has(part) ? `${part.split("\n", 1)}\n(As in <asked> of the ${shownFor.get(part)} above.)` : part,
+    );
+    for (const part of parts) shownFor.set(part, shownFor.get(part) ?? piece.rubric.name);
+    return { ...piece, context: prompt(...told) };
   });
 }
 

@@ -95,7 +95,8 @@ function problemWith(value, rule, isItem) {
   const [fits, noun] = TYPES[rule.type];
   if (!fits(value)) return `must be ${noun}`;
   if (typeof value === "string") {
-    const { length } = [...value];
+    // A browser counts a line break once as it is typed, and sends it in a form as two characters.
+    const { length } = [...value.replaceAll("\r\n", "\n")];
     if (required && value.trim() === "") return "is required";
     if (length < minLength) return `must have at least ${count(minLength, "character")}`;
     if (length > maxLength) return `can have at most ${count(maxLength, "character")}`;
