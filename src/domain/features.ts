@@ -15,6 +15,7 @@ export const FEATURES = {
     "Safe retries. The architect was not made to guard a page's form against a second try after a lost answer.",
   checks_after_rulings:
     "The check after a ruling. A builder was asked to go on even where its files passed as they stood.",
+  sound_tallies: "Sound tallies. A race that no app could pass was left for a builder to dispute.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

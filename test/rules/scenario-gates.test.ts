@@ -10,6 +10,7 @@ import { expandSources } from "../../src/proof/suite/expand.ts";
 import { checkScenarios, parseScenario } from "../../src/rules/scenario/gates.ts";
 import { MATCH_OPERATORS } from "../../src/rules/scenario/matchers.ts";
 import { checkSteps } from "../../src/rules/scenario/step-gates.ts";
+import { checkTallies } from "../../src/rules/scenario/tallies.ts";
 import { VALUE_OPERATORS } from "../../src/rules/scenario/templates.ts";
 import { scenarioUses } from "../../src/rules/scenario/uses.ts";
 import { addParcel, depotBlueprint, listParcels, scenarioOf } from "../support/depot.ts";
@@ -149,4 +150,15 @@ test("a scenario uses what it names, what its pages call, and the background wor
     unrouted: false,
   });
   expect(uses({ ...list, route: "none" }, { advance: "1m" })).toMatchObject({ triggers: ["deliver"], unrouted: true });
+});
+
+test.each([
+  ["each expects to win", [200, 200], ["bad_step"]],
+  ["none expects anything", [undefined, undefined], []],
+  ["each expects its own part of the tally", [200, 409], []],
+  ["one expects what the tally lacks", [404, undefined], ["bad_step"]],
+])("a race with one winner, in which %s", (_, statuses, codes) => {
+  const parallel = statuses.map((status) => ({ http: "GET /", route: "list", ...(status && { expect: { status } }) }));
+  const tally = [200, 409].map((status) => ({ count: 1, status }));
+  expect(checkTallies([scenarioOf([{ parallel, expect: { tally } }])]).map(({ code }) => code)).toEqual(codes);
 });

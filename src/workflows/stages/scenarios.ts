@@ -10,6 +10,7 @@ import {
 } from "../../agents/prompts/tester.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
 import type { Fault } from "../../domain/errors.ts";
+import { hasFeature } from "../../domain/features.ts";
 import { jobs } from "../../domain/jobs.ts";
 import { modeOf } from "../../domain/mode.ts";
 import { type Untestable, untestableSchema, withReviewOf } from "../../domain/plan.ts";
@@ -22,6 +23,7 @@ import { asksNoNewScenario } from "../../rules/change/touched.ts";
 import { checkScenarios } from "../../rules/scenario/gates.ts";
 import { chooseHidden } from "../../rules/scenario/hidden.ts";
 import { openToChange, overruled, regressionSuite, suiteChanges } from "../../rules/scenario/suite-change.ts";
+import { checkTallies } from "../../rules/scenario/tallies.ts";
 import { checkUntestable } from "../../rules/scenario/untestable.ts";
 import { regressionSources } from "../../rules/suite/sources.ts";
 import { BUDGETS, endedAttempts } from "../../rules/work/budgets.ts";
@@ -115,6 +117,7 @@ async function writeSuite(
       const mayChange = [...open, ...(previous ? overruled(previous, { ...spec, scenarios }) : [])];
       return [
         ...checkUntestable(untestable, spec.plan),
+        ...(hasFeature(journal.run, "sound_tallies") ? checkTallies(scenarios) : []),
         ...(await suiteFindings(session, next, { before, after, open: mayChange, exit })),
       ];
     },
