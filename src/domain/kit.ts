@@ -12,6 +12,7 @@ const PAGE_SCRIPTS = [
   "api",
   "dom",
   "drafts",
+  "edits",
   "form",
   "form-values",
   "kit",
@@ -19,6 +20,9 @@ const PAGE_SCRIPTS = [
   "messages",
   "navigation",
   "pacing",
+  "retry-keys",
+  "signing-out",
+  "sources",
   "tab-memory",
 ];
 

@@ -27,6 +27,7 @@ test("pages on the kit pass every page probe", async () => {
     "double-submit-remove",
     "failed-refresh-jot",
     "form-round-trip-save",
+    "form-round-trip-save-stale",
     "layout-edit",
     "layout-index",
     "layout-new",

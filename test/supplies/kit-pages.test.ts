@@ -77,7 +77,9 @@ test("writing is not lost without a warning, and a sign-out in any tab ends its 
   const context = await pool.newContext({});
   const asked: string[] = [];
   context.on("dialog", (dialog) =>
-    asked.push(dialog.type()) && dialog.type() === "confirm" ? dialog.dismiss() : dialog.accept(),
+    asked.push(dialog.type()) && dialog.type() === "confirm" && dialog.page() === desk
+      ? dialog.dismiss()
+      : dialog.accept(),
   );
   const [desk, other] = [await context.newPage(), await context.newPage()];
   await Promise.all([desk, other].map((page) => page.goto(`${url}/new`)));
@@ -90,9 +92,10 @@ test("writing is not lost without a warning, and a sign-out in any tab ends its 
   await desk.reload();
   expect([asked, await place.inputValue()]).toEqual([["confirm", "beforeunload"], "By the weir"]);
 
+  await expect.poll(() => other.evaluate("navigator.locks.query().then(({ held }) => held.length)")).toBe(1);
   await other.locator("h1").click();
   await other.waitForURL(`${url}/`);
   await expect.poll(() => desk.evaluate('localStorage.getItem("kit:sign-outs")')).toBe("1");
   await desk.reload();
-  expect([asked.lastIndexOf("confirm"), await place.inputValue()]).toEqual([0, ""]);
+  expect([asked.lastIndexOf("confirm"), await place.inputValue()]).toEqual([2, ""]);
 });

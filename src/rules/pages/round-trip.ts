@@ -24,3 +24,28 @@ export function lostBySaving(changes: readonly Change[], shown: readonly string[
     return columns.length > 0 ? [{ ...change, columns }] : [];
   });
 }
+
+/** Stands for what was saved from another tab. */
+export const NEWER_TEXT = "Saved meanwhile from another tab";
+
+/** A JSON body with the newer text in place of each that was typed, or undefined if it holds none of them. */
+export function withNewerText(body: string, typed: readonly string[]): string | undefined {
+  const texts = typed.filter((text) => !isBlank(text)).map(squeezed);
+  const swap = (_: string, value: unknown): unknown =>
+    typeof value === "string" && texts.includes(squeezed(value)) ? NEWER_TEXT : value;
+  try {
+    const newer = JSON.stringify(JSON.parse(body, swap));
+    return newer.includes(NEWER_TEXT) ? newer : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether the newer text took the place of one that the form showed. If not, the form is no edit form. */
+export const replacedShownText = (changes: readonly Change[], shown: readonly string[]): boolean =>
+  changes.some(({ before, fields, columns }) =>
+    columns.some(
+      (name) =>
+        fields[name] === NEWER_TEXT && !isBlank(before[name]) && shown.map(squeezed).includes(squeezed(before[name])),
+    ),
+  );

@@ -15,7 +15,7 @@ const controlsOf = (form) => [
 
 export const controlsByName = (form) => Map.groupBy(controlsOf(form), ({ name }) => name);
 
-function read(controls) {
+export function read(controls) {
   const [first] = controls;
   const checked = controls.filter((control) => control.checked).map(({ value }) => value);
   if (first.type === "checkbox") return controls.length === 1 && !first.hasAttribute("value") ? first.checked : checked;
@@ -26,7 +26,7 @@ function read(controls) {
   return controls.length === 1 ? first.value : controls.map(({ value }) => value);
 }
 
-function write(controls, value) {
+export function write(controls, value) {
   const texts = [value ?? []].flat().map(String);
   for (const [index, control] of controls.entries()) {
     if (control.type === "checkbox" && !control.hasAttribute("value")) control.checked = Boolean(value);
@@ -54,6 +54,13 @@ export function valuesOf(form) {
   );
 }
 
+/** The values that the form's markup gives it, whatever has been typed. */
+export function defaultsOf(form) {
+  const copy = form.cloneNode(true);
+  HTMLFormElement.prototype.reset.call(copy);
+  return Object.fromEntries([...controlsByName(copy)].map(([name, controls]) => [name, read(controls)]));
+}
+
 let isClearing = false;
 
 /** Empties the form, and leaves its drafts alone. */
@@ -63,15 +70,15 @@ export function clear(form) {
   isClearing = false;
 }
 
+export const isBeingCleared = () => isClearing;
+
 /** A reset by the page or its reader gives up the draft, and the record that the form showed. */
 export function onReset(form) {
-  if (isClearing) return;
   dropDraft(form, draftName(form));
   filled.delete(form);
 }
 
-/** Shows a record in a form for editing, with any draft of that record over it. */
-export function fill(form, record) {
+export function showRecord(form, record) {
   clear(form);
   const shown = new Map();
   for (const [name, controls] of controlsByName(form)) {
@@ -88,7 +95,8 @@ export const isFilled = (form) => filled.has(form);
 /** Names the draft of the record that the form shows now. */
 export function draftName(form) {
   const place = form.getAttribute("id") ?? [...controlsByName(form).keys()].join();
-  return JSON.stringify(["draft", location.pathname + location.search, place, filled.get(form)?.record.id]);
+  const { id, slug } = filled.get(form)?.record ?? {};
+  return JSON.stringify(["draft", location.pathname + location.search, place, id ?? slug]);
 }
 
 /** Keeps one control's value. Only what was typed is kept, so the rest of a record is always current. */
@@ -100,9 +108,19 @@ export function saveDraft(form, control) {
     form.querySelector("[type=password], [autocomplete$=-password]") ||
     NEVER_KEPT.test(autocomplete) ||
     (autocomplete === "off" && SECRET_NAME.test(control.name));
-  if (control.type === "textarea") markUnsent(form, true);
-  if (!controls || isPrivate || control.type === "file") return;
-  drafts.set(draftName(form), { ...drafts.get(draftName(form)), [control.name]: read(controls) });
+  const name = draftName(form);
+  const longTexts = [...form.querySelectorAll("textarea")];
+  if (controls && !isPrivate && control.type !== "file") {
+    const values = { ...drafts.get(name), [control.name]: read(controls) };
+    drafts.set(
+      name,
+      values,
+      longTexts.some((field) => field.name in values && field.value.trim()),
+    );
+  }
+  // Storage may be full or forbidden, so the draft is read back.
+  if (control.type === "textarea")
+    markUnsent(form, true, [drafts.get(name)?.[control.name]].flat().includes(control.value));
 }
 
 export function dropDraft(form, name) {

@@ -2,8 +2,8 @@
 export { onClick } from "./actions.js";
 export { ApiError, api } from "./api.js";
 export { el } from "./dom.js";
+export { fill } from "./edits.js";
 export { onSubmit } from "./form.js";
-export { fill } from "./form-values.js";
 export { createList, loadInto } from "./loading.js";
 export { confirmAction, toast } from "./messages.js";
 export { goTo, signOut, signOutTo } from "./navigation.js";

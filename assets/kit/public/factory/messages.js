@@ -21,6 +21,11 @@ export function toast(message, tone = "success") {
   setTimeout(() => note.remove(), SHOWN_MS[kind]);
 }
 
+let refusals = 0;
+
+/** How often `confirmAction` has been answered with no. */
+export const refusalsSoFar = () => refusals;
+
 /**
  * Asks before something that cannot be undone. Cancel has the focus, and Escape cancels too.
  * @param {string} question
@@ -56,6 +61,7 @@ export function confirmAction(question, action = "Delete", refusal = "Cancel") {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
+      if (dialog.returnValue !== "yes") refusals++;
       resolve(dialog.returnValue === "yes");
     });
   });

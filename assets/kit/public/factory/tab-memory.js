@@ -16,6 +16,8 @@ export const tabMemory = {
   get: (name) => withStorage((storage) => JSON.parse(storage.getItem(PREFIX + name))),
   set: (name, value) => withStorage((storage) => storage.setItem(PREFIX + name, JSON.stringify(value))),
   delete: (name) => withStorage((storage) => storage.removeItem(PREFIX + name)),
+  names: () =>
+    (withStorage(Object.keys) ?? []).filter((name) => name.startsWith(PREFIX)).map((name) => name.slice(PREFIX.length)),
   clear: () =>
     withStorage((storage) => {
       for (const name of Object.keys(storage)) if (name.startsWith(PREFIX)) storage.removeItem(name);

@@ -9,7 +9,7 @@ import type { Tab } from "../../browser/tab.ts";
 import { observe } from "../observe.ts";
 import type { Outcome, ProbedApp, ProbeKind } from "../probe.ts";
 import { signsOut } from "../revoked.ts";
-import { atMoment, fileAt, quickestOfEach, routeOf, type Submit, submitsIn } from "./moments.ts";
+import { atMoment, fileAt, probesByRoute, routeOf, type Submit, submitsIn } from "./moments.ts";
 
 const STOP_TIME = readFileSync(packagePath("assets", "browser", "double-click.js"), "utf8");
 
@@ -90,10 +90,5 @@ export const doubleSubmit: ProbeKind = {
   remedy:
     "Use the kit's onSubmit, onClick and goTo. Without them, ignore presses from the first until half a second after its answer, and for good once the page is leaving.",
   costly: true,
-  derive: (context) =>
-    quickestOfEach(submitsIn(context).filter(canDouble), ({ route }) => route.id).map(([subject, submit]) => ({
-      subject,
-      start: submit,
-      run: (underTest) => pressTwice(underTest, submit),
-    })),
+  derive: (context) => probesByRoute(submitsIn(context).filter(canDouble), pressTwice),
 };

@@ -5,7 +5,8 @@ import { describeChange } from "../../../rules/probes/changes.ts";
 import { clickable, findNow } from "../../browser/finder.ts";
 import { observe } from "../observe.ts";
 import type { Outcome, ProbedApp, ProbeKind } from "../probe.ts";
-import { actionsAt, atMoment, fileAt, quickestOfEach, type Submit, submitsIn } from "./moments.ts";
+import { actionsAt, atMoment, fileAt, probesByRoute, type Submit, submitsIn } from "./moments.ts";
+import { staleSaveProbes } from "./stale-save.ts";
 
 const TEXTS_SHOWN = `[...document.querySelectorAll("input:not([type=checkbox], [type=radio], [type=submit]), textarea")]
   .filter((field) => field.checkVisibility()).map((field) => field.value).filter(Boolean)`;
@@ -46,14 +47,12 @@ const saveUntouched = (underTest: ProbedApp, submit: Submit): Promise<Outcome> =
 
 export const formRoundTrip: ProbeKind = {
   name: "form_round_trip",
-  rule: "Saving an edit form untouched loses nothing.",
+  rule: "Saving an edit form loses nothing: no field that was left untouched, and no newer save from elsewhere.",
   remedy:
-    "Show every field of the record, with the kit's fill, and use a textarea for text that may hold a line break.",
+    "Show every field of the record, with the kit's fill, and use a textarea for text that may hold a line break. Give fill the record as api read it, and save with api inside onSubmit: the kit then stops a stale save. A page that sends a version must get 409 for an old one.",
   costly: true,
-  derive: (context) =>
-    quickestOfEach(submitsIn(context).flatMap(beforeTyping), ({ route }) => route.id).map(([subject, submit]) => ({
-      subject,
-      start: submit,
-      run: (underTest) => saveUntouched(underTest, submit),
-    })),
+  derive(context) {
+    const edits = submitsIn(context).flatMap(beforeTyping);
+    return [...probesByRoute(edits, saveUntouched), ...staleSaveProbes(context, edits)];
+  },
 };

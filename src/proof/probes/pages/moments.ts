@@ -9,7 +9,7 @@ import type { Driver } from "../../browser/tabs.ts";
 import type { Playback } from "../../scenario/playback.ts";
 import type { Overheard } from "../../scenario/state.ts";
 import { holdsConnection } from "../checkpoints.ts";
-import { forkAt, type Outcome, type ProbeContext, type ProbedApp, type ProbeKind } from "../probe.ts";
+import { forkAt, type Outcome, type Probe, type ProbeContext, type ProbedApp, type ProbeKind } from "../probe.ts";
 
 /** Just before the action with the index `action`, in the step with the index `index`. */
 export type Moment = { scenario: Scenario; index: number; action: number; actor: string };
@@ -79,23 +79,24 @@ export function quickestOfEach<Start extends Moment>(
   return [...new Map(slowestFirst.map((start) => [nameOf(start), start]))].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
+type Run = (underTest: ProbedApp, submit: Submit) => Promise<Outcome>;
+
+/** A probe for each route among the submits, from the one that is quickest to get to. */
+export const probesByRoute = (submits: readonly Submit[], run: Run, suffix = ""): Probe[] =>
+  quickestOfEach(submits, ({ route }) => route.id).map(([id, submit]) => ({
+    subject: id + suffix,
+    start: submit,
+    run: (underTest) => run(underTest, submit),
+  }));
+
 /**
  * A probe for each route with a submit that `applies`, in an app on the kit's pages. There the remedy is one call, and an
  * app that was built before the kit is not kept from its next deploy.
  */
 export const onePerRoute =
-  (
-    applies: (submit: Submit) => boolean,
-    run: (underTest: ProbedApp, submit: Submit) => Promise<Outcome>,
-  ): ProbeKind["derive"] =>
-  (context) => {
-    const submits = context.blueprint.kit?.includes("pages") ? submitsIn(context).filter(applies) : [];
-    return quickestOfEach(submits, ({ route }) => route.id).map(([subject, submit]) => ({
-      subject,
-      start: submit,
-      run: (underTest) => run(underTest, submit),
-    }));
-  };
+  (applies: (submit: Submit) => boolean, run: Run): ProbeKind["derive"] =>
+  (context) =>
+    context.blueprint.kit?.includes("pages") ? probesByRoute(submitsIn(context).filter(applies), run) : [];
 
 /** Replays a scenario as far as the moment, and hands over the actor's browser. */
 export async function atMoment(

@@ -11,7 +11,7 @@ import { actionsAt, atMoment, fileAt, onePerRoute, type Submit } from "./moments
 /** A field that may hold this many characters holds work that nobody wants to do twice. */
 const LONG_TEXT = 500;
 
-const LONG_TEXTS = `[...document.querySelectorAll("textarea")].map((field) => field.value).filter(Boolean)`;
+export const LONG_TEXTS = `[...document.querySelectorAll("textarea")].map((field) => field.value).filter(Boolean)`;
 const STORED = "JSON.stringify([{ ...sessionStorage }, { ...localStorage }])";
 
 /** The complaints of each form that still holds typed text, and so invites a second try. */
@@ -25,7 +25,7 @@ const followsTyping = (submit: Submit): boolean =>
   !takesPassword(submit.route) &&
   actionsAt(submit).some((action, at) => at < submit.action && isAction(action, "fill"));
 
-const takesLongText = ({ route }: Submit): boolean =>
+export const takesLongText = ({ route }: Submit): boolean =>
   route.body?.fields.some(({ type, maxLength = LONG_TEXT }) => type === "text" && maxLength >= LONG_TEXT) ?? false;
 
 /** Stored text may be escaped any number of times, which leaves its letters as they are. */
