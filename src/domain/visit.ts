@@ -21,7 +21,7 @@ const moveSchema = z.strictObject({
   ]),
   on: text.optional().describe("The visible name of the control; for goto a path; for press a key"),
   with: z.string().optional().describe("The text to fill, the choice to select, or a file name to upload"),
-  content: z.string().optional().describe("The text in the file to upload, such as the rows of a CSV"),
+  content: z.string().optional().describe("The text of the file to upload. Left out, it is a picture"),
   in: text.optional().describe("Text of the row or card that holds the control"),
 });
 

@@ -108,11 +108,13 @@ export function architectPrompt(input: { vision: Vision; plan: Plan; previous?: 
 }
 
 /** A model keeps to a figure far better than to "be brief". It is advice, since a gate on length would refuse good work. */
-export const lengthAdvice = (what: string, characters: number): string =>
-  `Aim for about ${Math.ceil(characters / 1000)},000 characters for ${what}.`;
+export const suiteLength = ({ routes, pages }: Blueprint): string =>
+  `Aim for about ${Math.ceil(4 + 0.8 * routes.length + 1.2 * pages.length)},000 characters for all the files.`;
 
-export const blueprintLength = ({ requirements }: Plan): string =>
-  section("Length", lengthAdvice("the whole blueprint", 2_000 + 250 * requirements.length));
+export const BLUEPRINT_LENGTH = section(
+  "Length",
+  "Aim for about 400 characters for each route, and 900 for each page.",
+);
 
 export const codeToChange = (code: Files): string =>
   section(

@@ -14,10 +14,10 @@ import { blueprintBasics, blueprintDetails } from "./blueprint.ts";
 import {
   assumptionsSection,
   type Design,
-  lengthAdvice,
   requirementChanges,
   requirementsSection,
   sharedSections,
+  suiteLength,
 } from "./design.ts";
 import { bullets, jsonLines, prompt, section } from "./sections.ts";
 import { filesBehind, wholeSuite } from "./suite.ts";
@@ -43,13 +43,7 @@ export const adriftSection = (adrift: readonly string[], byHand: readonly string
   );
 
 export const suitePrompt = (design: Design): string =>
-  prompt(
-    designSections(design),
-    section(
-      "Your job",
-      `Write the scenarios. ${lengthAdvice("all the files", 2_000 + 450 * design.plan.requirements.length)}`,
-    ),
-  );
+  prompt(designSections(design), section("Your job", `Write the scenarios. ${suiteLength(design.blueprint)}`));
 
 /** For the judge of a suite. The plan's judge has held the requirements to the vision. */
 export const suiteAsked = ({ plan, blueprint }: Design): string =>

@@ -8,7 +8,9 @@ export function testSecrets(blueprint: Blueprint, seed: string): Record<string, 
     blueprint.secrets.map(({ name, kind }) => {
       const token = [1, 2, 3].map((part) => freshValue(seed, `secret ${name} ${part}`)).join("");
       const host = `${name.toLowerCase().replaceAll("_", "-")}.example.com`;
-      const values = { token, setting: token, url: `https://${host}/${token}`, email: `${token}@example.com` };
+      // Pages show an address, or its first part as a name, so it must look like one.
+      const email = `owner.${token.slice(0, 5)}@example.com`;
+      const values = { token, setting: token, url: `https://${host}/${token}`, email };
       return [name, values[kind]];
     }),
   );

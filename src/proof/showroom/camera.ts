@@ -14,11 +14,11 @@ import { closing } from "../tools.ts";
 const LONGEST_SIDE = 1560;
 const TREE_CHARACTERS = 1800;
 const HELD_MS = 600;
-const NONE_HELD = '!document.querySelector("button[aria-disabled=true]")';
 
 export async function treeOf(page: Page): Promise<string> {
   // A button that is held against a double click would be told as disabled.
-  await page.waitForFunction(NONE_HELD, null, { timeout: HELD_MS }).catch(() => {});
+  const held = page.locator("button[aria-disabled=true]").first();
+  await held.waitFor({ state: "detached", timeout: stretch(HELD_MS) }).catch(() => {});
   const tree = await usablePart(page).ariaSnapshot();
   return clip(tersely(tree), TREE_CHARACTERS);
 }

@@ -1,6 +1,6 @@
 import { codeReaders } from "../../agents/code-readers.ts";
 import { blueprintText } from "../../agents/prompts/artifacts.ts";
-import { architectPrompt, blueprintLength, codeToChange, readyMadeSection } from "../../agents/prompts/design.ts";
+import { architectPrompt, BLUEPRINT_LENGTH, codeToChange, readyMadeSection } from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
@@ -64,7 +64,7 @@ export async function architecture(session: Session): Promise<void> {
     job: jobs.blueprint,
     role: "architect",
     instructions: instructions.architect(),
-    prompt: prompt(asked, code ? codeToChange(code) : blueprintLength(plan)),
+    prompt: prompt(asked, code ? codeToChange(code) : BLUEPRINT_LENGTH),
     pictures: await ownersPictures(session),
     readers: code ? codeReaders(code) : [],
     submission: SUBMISSIONS.blueprint,
