@@ -20,6 +20,7 @@ test("pages on the kit pass every page probe", async () => {
   const app = diaryApp();
   const { findings, probes } = await prover.check(app, scopeOf(app));
   expect(findings.map(({ message }) => message)).toEqual([]);
+  // The edit leaves its long text as it was saved, so it has no work to lose.
   expect(probes.map(({ id }) => id).sort()).toEqual([
     "destroying-remove",
     "double-submit-add",
@@ -33,7 +34,6 @@ test("pages on the kit pass every page probe", async () => {
     "layout-new",
     "lost-page-address",
     "lost-work-add",
-    "lost-work-save",
     "page-failure-edit",
     "page-failure-index",
     "signed-out-back",

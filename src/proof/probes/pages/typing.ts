@@ -2,6 +2,7 @@
 import { isAction } from "../../../domain/verbs.ts";
 import { takesPassword } from "../../../rules/pages/pages.ts";
 import { standingOf } from "../../../rules/probes/bookkeeping.ts";
+import { stringsIn } from "../../../rules/probes/steps.ts";
 import { clip } from "../../../rules/scenario/matchers.ts";
 import { eventually } from "../../browser/finder.ts";
 import { observe } from "../observe.ts";
@@ -32,9 +33,11 @@ export const takesLongText = ({ route }: Submit): boolean =>
 const lettersOf = (text: string): string => text.replace(/\\+[nrt]|[^\p{L}\p{N}]/gu, "");
 
 const reloadHalfWay = (underTest: ProbedApp, submit: Submit): Promise<Outcome> =>
-  atMoment(underTest, submit, async ({ tab, act }) => {
+  atMoment(underTest, submit, async ({ tab, act }, { world }) => {
     const file = fileAt(underTest.blueprint, tab.page.url());
-    const typed = await tab.page.evaluate<string[]>(LONG_TEXTS);
+    // An edit form opens with the saved text, which no reload can lose.
+    const saved = lettersOf(stringsIn(await world.dump()).join());
+    const typed = (await tab.page.evaluate<string[]>(LONG_TEXTS)).filter((text) => !saved.includes(lettersOf(text)));
     if (typed.length === 0) return { inapplicable: "no long text is typed" };
     await act({ reload: true });
     const firstLost = async (): Promise<string | undefined> => {
