@@ -50,6 +50,14 @@ test.each(["Send", "Word"])("Enter on %s waits while the page holds its button, 
   expect((await run([held])).failure).toBeUndefined();
 });
 
+test.each([
+  ["is still open", [], "no_answer"],
+  ["has been left", [{ goto: "/held.html" }], "expectation_failed"],
+])("a failure after a request was given up, by a page that %s", async (_, since, code) => {
+  const givesUp = [{ goto: "/impatient.html" }, { click: "Load" }, { see: "Gave up" }];
+  expect((await run([onPage(...givesUp, ...since, { url: "/elsewhere" })])).failure?.code).toBe(code);
+});
+
 test("a person's way through a page", async () => {
   const steps = [
     addParcel("Box 1"),

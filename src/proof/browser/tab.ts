@@ -21,7 +21,8 @@ const SIZES = { phone: [375, 667], desktop: [1280, 800] } as const;
 const SAME_SITE = ["Strict", "Lax", "None"] as const;
 const ASSET_TYPES = ["script", "stylesheet", "image", "font", "media", "manifest"];
 const QUIET_MS = 60;
-const BROKEN_CONNECTION = /NETWORK_CHANGED|CONNECTION_|EMPTY_RESPONSE|TIMED_OUT|INSUFFICIENT_RESOURCES|SOCKET_/;
+/** How a request fails when a step has cut the browser off, or the gateway has garbled its answer. */
+const ASKED_FOR = /INTERNET_DISCONNECTED|MULTIPLE_CONTENT_LENGTH/;
 
 export function sizeOf(viewport: Viewport): { width: number; height: number } {
   const [width, height] = typeof viewport === "string" ? SIZES[viewport] : viewport;
@@ -78,8 +79,10 @@ export class Tab {
   leaveWarnings = 0;
   /** Where the page went when it left the app, which no test follows. */
   leftFor: string | undefined;
-  /** Why a request to the app got no answer, where no step had asked for that. */
-  brokenConnection: string | undefined;
+  #broken: string | undefined;
+  /** Leaving a page aborts its requests, so this counts only while the page is still there. */
+  #aborted: string | undefined;
+  readonly #answered = new WeakSet<Request>();
   readonly #state: ScenarioState;
   readonly #jar: Jar;
   readonly #gateway: Gateway;
@@ -95,6 +98,9 @@ export class Tab {
     this.#context = context;
     this.page = page;
     page.on("websocket", (socket) => this.#checkOrigin(socket.url().replace(/^ws/, "http")));
+    page.on("domcontentloaded", () => {
+      this.#aborted = undefined;
+    });
     context.on("page", (opened) => {
       this.page = opened;
     });
@@ -107,6 +113,11 @@ export class Tab {
     context.on("response", (response) => this.#onResponse(response));
     context.on("requestfinished", (request) => this.#inFlight.delete(request));
     context.on("requestfailed", (request) => this.#onFailure(request));
+  }
+
+  /** Why a request to the app got no answer, where no step had asked for that. */
+  get brokenConnection(): string | undefined {
+    return this.#broken ?? this.#aborted;
   }
 
   get isOnApp(): boolean {
@@ -235,12 +246,16 @@ export class Tab {
   #onFailure(request: Request): void {
     this.#inFlight.delete(request);
     const error = request.failure()?.errorText ?? "";
-    if (BROKEN_CONNECTION.test(error) && !this.#isForeign(request.url())) this.brokenConnection ??= error;
+    if (ASKED_FOR.test(error) || this.#isForeign(request.url())) return;
+    const why = `${request.method()} ${URL.parse(request.url())?.pathname}: ${error}`;
+    if (!error.includes("ABORTED")) this.#broken ??= why;
+    else if (request.resourceType() === "fetch" && !this.#answered.has(request)) this.#aborted ??= why;
   }
 
   #onResponse(response: Response): void {
     const { blueprint } = this.#state;
     const request = response.request();
+    this.#answered.add(request);
     // A page need not read an answer's body, and until it does the request does not finish.
     if (request.resourceType() === "fetch") setTimeout(() => this.#inFlight.delete(request), QUIET_MS).unref();
     const [status, { pathname }] = [response.status(), new URL(response.url())];
