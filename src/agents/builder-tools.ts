@@ -77,12 +77,7 @@ export function builderTools(bench: Workbench): AgentTool[] {
       name: "finish",
       description: "Hand in the task, after a check that passed since your last write.",
       input: z.strictObject({
-        receipts: z
-          .array(z.string())
-          .default([])
-          .describe(
-            "check, for the check that passed. You may add file:PATH for files you wrote, scenario:ID for passes",
-          ),
+        receipts: z.array(z.string()).default([]).describe("check, for the check that passed"),
       }),
       run({ receipts }, turn) {
         const findings = bench.claim(receipts, turn);

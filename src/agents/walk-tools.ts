@@ -3,8 +3,7 @@ import type { Picture, Shot } from "../domain/picture.ts";
 import type { Sentence } from "../domain/vision.ts";
 import { type Visited, visitSchema, type WalkFinding, WIDTHS } from "../domain/visit.ts";
 import type { Showroom } from "../proof/showroom/showroom.ts";
-import { besides } from "../rules/pages/outline.ts";
-import { BUDGETS } from "../rules/work/budgets.ts";
+import { besides, inPart } from "../rules/pages/outline.ts";
 import { type AgentTool, agentTool, type ToolResult } from "./types.ts";
 
 const MOST_VISITS = 40;
@@ -44,10 +43,15 @@ function shortest(tree: string, earlier: readonly Stop[]): string {
       ? `The outline is that of visit ${index + 1}.`
       : `With … for lines that visit ${index + 1} has too:\n${besides(tree, stop.tree)}`,
   );
-  return ways.reduce((best, way) => (way.length < best.length ? way : best), tree);
+  return inPart(ways.reduce((best, way) => (way.length < best.length ? way : best), tree));
 }
 
-export function openWalk(room: Showroom, sentences: readonly Sentence[], keep: (shot: Shot) => Picture): Walk {
+export function openWalk(
+  room: Showroom,
+  sentences: readonly Sentence[],
+  keep: (shot: Shot) => Picture,
+  turns: number,
+): Walk {
   const stops: Stop[] = [];
   const refused = (why: string): ToolResult => ({ verdict: "refused", text: why });
 
@@ -57,17 +61,17 @@ export function openWalk(room: Showroom, sentences: readonly Sentence[], keep: (
       "One visit: take steps in a person's browser, which keeps its page between visits. Gives a picture and an outline of where they end.",
     input: visitSchema.extend({ width: z.enum(WIDTHS) }),
     async run(visit, turn) {
-      if (turn >= BUDGETS.walkTurns || stops.length >= MOST_VISITS) return refused("No visits are left. Call report.");
+      if (turn >= turns || stops.length >= MOST_VISITS) return refused("No visits are left. Call report.");
       const { visited, address, notes, tree, shots } = await room.visit(visit, [visit.width]);
       const name = `visit ${stops.length + 1}`;
       const pictures = shots.map((shot) => keep({ ...shot, name, text: "See its outline." }));
       const outline = shortest(tree, stops);
       stops.push({ visited, picture: pictures[0], turn, tree });
-      const warning = turn === BUDGETS.walkTurns - 1 ? ["Your next answer is your last, and must call report."] : [];
+      const warning = turn === turns - 1 ? ["Your next answer is your last, and must call report."] : [];
       // Always "ok": a recording must replay even where a step with a made-up id in it goes another way.
       return {
         verdict: "ok",
-        text: [`The ${name} ends at ${address}`, ...notes, outline, ...warning].join("\n"),
+        text: [`Visit ${stops.length} ends at ${address}`, ...notes, outline, ...warning].join("\n"),
         pictures,
       };
     },

@@ -16,6 +16,7 @@ export const FEATURES = {
   checks_after_rulings:
     "The check after a ruling. A builder was asked to go on even where its files passed as they stood.",
   sound_tallies: "Sound tallies. A race that no app could pass was left for a builder to dispute.",
+  sized_walk: "A walk-through sized to the app. The tester had eight answers, however few the pages.",
 } as const;
 
 export type Feature = keyof typeof FEATURES;

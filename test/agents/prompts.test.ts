@@ -101,15 +101,16 @@ describe("a builder", () => {
   });
 });
 
-test("the prompts of a build open with the same text", () => {
-  const prompts = [
-    designSections(spec),
-    assignment(briefing()),
-    builderPrompt(briefing({ task: "store", owns: Object.keys(wallFiles.store) })),
-    reviewPrompt(spec, [], {}, []),
-  ];
+test.each([
+  ["the tester's", [designSections(spec), reviewPrompt(spec, [], {}, [])], /A wall\..*what holds everywhere/s],
+  [
+    "the builders'",
+    [assignment(briefing()), builderPrompt(briefing({ task: "store", owns: Object.keys(wallFiles.store) }))],
+    /What the app is.*what holds everywhere/s,
+  ],
+])("%s prompts open with the same text", (_, prompts, opening) => {
   const openings = new Set(prompts.map((prompt) => prompt.split(DETAIL_HEADING)[0]));
-  expect([...openings]).toEqual([expect.stringMatching(/A wall\..*what holds everywhere/s)]);
+  expect([...openings]).toEqual([expect.stringMatching(opening)]);
 });
 
 test("a route's line holds all that its JSON does, and no text of it can open a section", () => {

@@ -32,6 +32,11 @@ test("an outline tells each text once, and keeps every control by its name", () 
   ]);
 });
 
+test("a long text is cut, and a long control is not", () => {
+  const long = "word ".repeat(50).trim();
+  expect(tersely(`- paragraph: ${long} too\n- link "${long}"`)).toBe(`${long.slice(0, 160)}…\nlink "${long}"`);
+});
+
 test("an outline beside an earlier one keeps what is new and the short lines between, and says what has gone", () => {
   const long = "A paragraph that both visits show, and that is long enough to leave out.";
   expect(besides(`${long}\nSaved.\nRows\nSaw`, `${long}\nGone\nRows`)).toBe("…\nSaved.\nRows\nSaw");

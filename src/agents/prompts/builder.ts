@@ -5,7 +5,6 @@ import type { BuilderRole } from "../../domain/plan.ts";
 import type { Attempt } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { AppSpec, Files } from "../../domain/spec.ts";
-import type { Vision } from "../../domain/vision.ts";
 import type { Change } from "../../rules/change/touched.ts";
 import { PLACEHOLDER_MARKER } from "../../rules/code/factory-files.ts";
 import { localImports } from "../../rules/code/imports.ts";
@@ -17,7 +16,6 @@ import { changeSections } from "./change.ts";
 import { sharedSections } from "./design.ts";
 import { bullets, fileList, filesWithin, prompt, requirementList, section, sentenceList } from "./sections.ts";
 
-const WHOLE_VISION_CHARACTERS = 12_000;
 const OTHER_CODE_CHARACTERS = 6_000;
 /** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
 const SCENARIO_CHARACTERS = 2_500;
@@ -78,9 +76,6 @@ type Assigned = Pick<
   "spec" | "task" | "role" | "goal" | "requirements" | "owns" | "own" | "neighbours" | "supplied" | "change"
 >;
 
-const isShort = ({ text, specs }: Vision): boolean =>
-  specs.reduce((sum, spec) => sum + spec.text.length, text.length) <= WHOLE_VISION_CHARACTERS;
-
 export function assignment({ spec, task, role, goal, owns, own, neighbours, ...briefing }: Assigned): string {
   const { vision, plan, blueprint } = spec;
   if (briefing.change) {
@@ -99,11 +94,16 @@ export function assignment({ spec, task, role, goal, owns, own, neighbours, ...b
     );
   }
   const requirements = plan.requirements.filter(({ id }) => briefing.requirements.includes(id));
-  const cited = vision.sentences.filter(({ id }) => requirements.some(({ sentences }) => sentences.includes(id)));
-  const shared = isShort(vision) ? spec : { ...spec, vision: { ...vision, sentences: [] } };
+  // What is left to human eyes is mostly the look, and may be in no task.
+  const heeded = [
+    ...requirements,
+    ...plan.requirements.filter(({ proof }) => role === "designer" && proof === "manual"),
+  ];
+  const cited = vision.sentences.filter(({ id }) => heeded.some(({ sentences }) => sentences.includes(id)));
   return prompt(
-    sharedSections(shared),
-    isShort(vision) ? "" : section("What the vision says of this task", sentenceList(cited)),
+    section("What the app is", plan.summary),
+    sharedSections({ ...spec, vision: { ...vision, sentences: [] } }),
+    section("What the vision says of this task", sentenceList(cited)),
     blueprintDetails(blueprint, role, concernsOf(blueprint, owns, { ...neighbours, ...own })),
     briefing.supplied ?? "",
     section(`The task: ${task}`, goal),

@@ -116,6 +116,9 @@ export const BLUEPRINT_LENGTH = section(
   "Aim for about 400 characters for each route, and 900 for each page.",
 );
 
+/** For the judge of a first blueprint. The plan's judge has held the requirements to the vision. */
+export const blueprintAsked = (plan: Plan): string => prompt(requirementsSection(plan), assumptionsSection(plan));
+
 export const codeToChange = (code: Files): string =>
   section(
     "The app's code. Before you say which files change, read those in doubt with read_file and search_files, several in one answer",

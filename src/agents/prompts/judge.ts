@@ -35,7 +35,7 @@ function withoutRepeats(pieces: readonly Piece[]): Piece[] {
   return pieces.map((piece) => {
     const parts = partsOf(piece.context).map((part) => part.trim());
     const told = parts.map((part) =>
-      shownFor.has(part) ? `${part.split("\n", 1)}\n(As in <asked> of the ${shownFor.get(part)} above.)` : part,
+      shownFor.has(part) ? `${part.split("\n", 1)}\n(As was asked of the ${shownFor.get(part)} above.)` : part,
     );
     for (const part of parts) shownFor.set(part, shownFor.get(part) ?? piece.rubric.name);
     return { ...piece, context: prompt(...told) };

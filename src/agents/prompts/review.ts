@@ -43,7 +43,8 @@ export function reviewPrompt(
   return prompt(
     sharedSections(spec),
     subjectsSection(spec.plan, subjects),
-    blueprintDetails(spec.blueprint, "engineer", NO_DETAIL),
+    // The migrations and the files themselves follow.
+    blueprintDetails({ ...spec.blueprint, tables: [], files: [] }, "engineer", NO_DETAIL),
     readyMadeSection(spec.blueprint),
     section("The code", filesWithin(Object.fromEntries(shown), REVIEWED_CHARACTERS)),
     section("The pages' files, which read_file and search_files give", fileOutline(Object.fromEntries(outlined))),

@@ -1,29 +1,31 @@
 import type { Blueprint, Page } from "../../domain/blueprint.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { WalkFinding } from "../../domain/visit.ts";
+import type { Seen } from "../../proof/showroom/showroom.ts";
+import { inPart } from "../../rules/pages/outline.ts";
 import { homeOf } from "../../rules/pages/pages.ts";
 import { describeVisit } from "../../rules/pages/visits.ts";
-import { BUDGETS } from "../../rules/work/budgets.ts";
 import { assumptionsSection, visionSections } from "./design.ts";
 import { bullets, prompt, section } from "./sections.ts";
 
-/** One answer opens the pages, one does the jobs and one reports. A larger app has more jobs. */
-const usualTurns = (pages: number): number => Math.min(BUDGETS.walkTurns, 3 + Math.floor(pages / 4));
-
 /** An app may keep nothing at its root but a page that says so. */
-function startOf(blueprint: Blueprint): string {
+export function startOf(blueprint: Blueprint): string {
   const answers = ({ route }: Page): boolean =>
     blueprint.routes.find(({ id }) => id === route)?.statuses.some((status) => status < 400) ?? true;
   return homeOf({ ...blueprint, pages: blueprint.pages.filter(answers) }) ?? "/";
 }
 
-export function walkPrompt({ vision, plan, blueprint }: AppSpec, waysIn: readonly string[]): string {
-  const turns = `Aim for ${usualTurns(blueprint.pages.length)} answers, the report among them. You have at most ${BUDGETS.walkTurns}.`;
+/** `start` is the first page as a stranger finds it, which saves an answer that would only open it. */
+export function walkPrompt({ vision, plan }: AppSpec, waysIn: readonly string[], start: Seen, turns: number): string {
   return prompt(
     visionSections(vision),
     assumptionsSection(plan),
     section("The app holds sample data. Its people", bullets(waysIn)),
-    section("Your job", `Each browser is blank until its first goto. Start at ${startOf(blueprint)}. ${turns}`),
+    section(`It starts at ${start.visited.steps[0]?.on}, where a stranger sees`, inPart(start.tree)),
+    section(
+      "Your job",
+      `Each browser is blank until its first goto. You have ${turns} answers, of which the last is the report.`,
+    ),
   );
 }
 

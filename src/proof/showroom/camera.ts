@@ -3,7 +3,6 @@ import type { Shot } from "../../domain/picture.ts";
 import type { Width } from "../../domain/visit.ts";
 import { tersely } from "../../rules/pages/outline.ts";
 import { viewportOf } from "../../rules/pages/visits.ts";
-import { clip } from "../../rules/scenario/matchers.ts";
 import { usablePart } from "../browser/finder.ts";
 import type { BrowserPool } from "../browser/pool.ts";
 import { sizeOf } from "../browser/tab.ts";
@@ -12,7 +11,6 @@ import { closing } from "../tools.ts";
 
 /** Providers shrink a picture with a longer side, until its text cannot be read. */
 const LONGEST_SIDE = 1560;
-const TREE_CHARACTERS = 1800;
 const HELD_MS = 600;
 
 export async function treeOf(page: Page): Promise<string> {
@@ -20,7 +18,7 @@ export async function treeOf(page: Page): Promise<string> {
   const held = page.locator("button[aria-disabled=true]").first();
   await held.waitFor({ state: "detached", timeout: stretch(HELD_MS) }).catch(() => {});
   const tree = await usablePart(page).ariaSnapshot();
-  return clip(tersely(tree), TREE_CHARACTERS);
+  return tersely(tree);
 }
 
 /** The page from its top. An open dialog is shown as it covers the screen. */

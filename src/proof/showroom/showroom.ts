@@ -8,6 +8,7 @@ import type { Shot } from "../../domain/picture.ts";
 import { DEFAULT_ACTOR } from "../../domain/scenario.ts";
 import type { AppSpec } from "../../domain/spec.ts";
 import type { Expectation, Move, Visit, Visited, Width } from "../../domain/visit.ts";
+import { inPart } from "../../rules/pages/outline.ts";
 import { isFixedPath, isForMembers, pageAt } from "../../rules/pages/pages.ts";
 import { actionOf, describeMove, stockedScenario, viewportOf } from "../../rules/pages/visits.ts";
 import { stringsIn } from "../../rules/probes/steps.ts";
@@ -191,7 +192,7 @@ export class Showroom {
     this.#links.push(...(await page.evaluate<string[]>(LINKS)));
     for (const width of widths) {
       const name = `${clip(seen.address, 80)} as ${actor}, ${width}`;
-      const text = seen.shots.length === 0 ? seen.tree : "The same page.";
+      const text = seen.shots.length === 0 ? inPart(seen.tree) : "The same page.";
       seen.shots.push({ name, text, png: await photograph(page, width) });
     }
   }

@@ -1,9 +1,18 @@
 // A page's accessibility tree, as short as it can be told. Every later turn of a conversation reads it again.
 import { diffComm } from "node-diff3";
+import { clip } from "../scenario/matchers.ts";
 
 const CONTAINER = /^- (rowgroup|list|listitem|paragraph|generic|group|separator|alert|status|main|strong|emphasis):?$/;
 const CELL = /^- (?:cell|columnheader|rowheader)(?: "(.*)")?:?$/;
 const CONTROL = /^- '?(button|link|textbox|checkbox|radio|combobox|spinbutton|img|heading)\b/;
+
+const LINE_CHARACTERS = 160;
+
+/** A control keeps its whole name, by which it is pressed. */
+function shortLine(said: string): string {
+  const line = said.replace(/^- (text: |paragraph: )?/, "").replace(/:$/, "");
+  return CONTROL.test(said) || line.length <= LINE_CHARACTERS ? line : `${line.slice(0, LINE_CHARACTERS)}…`;
+}
 
 const depthOf = (line: string): number => line.search(/\S/);
 
@@ -16,11 +25,13 @@ export function tersely(tree: string): string {
     if (rowDepth !== undefined && depthOf(line) <= rowDepth) rowDepth = undefined;
     if (rowDepth !== undefined && (CELL.test(said) || !CONTROL.test(said))) continue;
     if (/^- '?row "/.test(said)) rowDepth = depthOf(line);
-    if (!CONTAINER.test(said)) kept.push(said.replace(/^- (text: |paragraph: )?/, "").replace(/:$/, ""));
+    if (!CONTAINER.test(said)) kept.push(shortLine(said));
   }
   // A field's label stands before the field that it names.
   return kept.filter((line, index) => !kept[index + 1]?.includes(` "${line}"`)).join("\n");
 }
+
+export const inPart = (outline: string): string => clip(outline, 1800);
 
 const SHORTEST_RUN = 60;
 const GONE_CHARACTERS = 50;

@@ -14,13 +14,16 @@ export const BUDGETS = {
   disputes: 3,
   bounces: 2,
   questionRounds: 3,
-  /** Answers in the walk-through, the last of which is its report. */
+  /** Answers in the largest app's walk-through, the last of which is its report. */
   walkTurns: 8,
   /** Rounds of repairs for its findings. What is left is listed, and stops nothing. */
   walkRepairs: 2,
   releaseRefusals: 4,
   modelTimeMs: 6 * 60 * 60 * 1000,
 } as const;
+
+/** One answer gets in, two do the jobs and one reports. More pages hold more jobs. */
+export const walkTurnsFor = (pages: number): number => Math.min(BUDGETS.walkTurns, Math.max(4, pages + 1));
 
 /** Reporting a blocker that someone else must rule on costs no attempt. */
 export const isDispute = (attempt: Attempt): boolean =>

@@ -9,6 +9,7 @@ import type { Screenshot } from "../../domain/proof.ts";
 import { visitSchema, WIDTHS } from "../../domain/visit.ts";
 import type { Seen, Showroom } from "../../proof/showroom/showroom.ts";
 import type { Subject } from "../../proof/types.ts";
+import { inPart } from "../../rules/pages/outline.ts";
 import { pagesMadeBy } from "../../rules/pages/pages.ts";
 import { keepPicture } from "../../store/log/pictures.ts";
 import type { Session } from "../engine/session.ts";
@@ -88,7 +89,11 @@ export function openMirror(
     const unseen = unseenAmong(all).map(({ path }) => path);
     const isSpent = shown > PICTURES_IN_AN_ATTEMPT;
     const lines = [
-      ...latest.flatMap(({ address, notes, tree }) => [`Shown: ${address}`, ...notes, ...(isSpent ? [tree] : [])]),
+      ...latest.flatMap(({ address, notes, tree }) => [
+        `Shown: ${address}`,
+        ...notes,
+        ...(isSpent ? [inPart(tree)] : []),
+      ]),
       ...(unseen.length > 0 ? [`Not seen since your last write: ${unseen.join(", ")}.`] : []),
       ...(shown === pictures.length ? room.waysIn : []),
     ];

@@ -1,6 +1,12 @@
 import { codeReaders } from "../../agents/code-readers.ts";
 import { blueprintText } from "../../agents/prompts/artifacts.ts";
-import { architectPrompt, BLUEPRINT_LENGTH, codeToChange, readyMadeSection } from "../../agents/prompts/design.ts";
+import {
+  architectPrompt,
+  BLUEPRINT_LENGTH,
+  blueprintAsked,
+  codeToChange,
+  readyMadeSection,
+} from "../../agents/prompts/design.ts";
 import { instructions } from "../../agents/prompts/instructions.ts";
 import { prompt } from "../../agents/prompts/sections.ts";
 import { SUBMISSIONS } from "../../agents/submissions.ts";
@@ -80,7 +86,7 @@ export async function architecture(session: Session): Promise<void> {
     ],
     rubric: {
       name: "blueprint",
-      context: asked,
+      context: previous ? asked : prompt(blueprintAsked(plan), describeOwnersSupplies(journal)),
       work: (blueprint) => prompt(blueprintText(blueprint), readyMadeSection(blueprint)),
     },
     ...(change && code && designChangeBrief(change, code, describeOwnersSupplies(journal))),

@@ -1,5 +1,5 @@
 import { instructions } from "../../agents/prompts/instructions.ts";
-import { walkPrompt } from "../../agents/prompts/walk.ts";
+import { startOf, walkPrompt } from "../../agents/prompts/walk.ts";
 import { openWalk, type Reported } from "../../agents/walk-tools.ts";
 import type { EventOf } from "../../domain/events.ts";
 import { hasFeature } from "../../domain/features.ts";
@@ -8,7 +8,7 @@ import { modeOf } from "../../domain/mode.ts";
 import type { WalkFinding } from "../../domain/visit.ts";
 import { closing } from "../../proof/tools.ts";
 import type { Subject } from "../../proof/types.ts";
-import { BUDGETS } from "../../rules/work/budgets.ts";
+import { BUDGETS, walkTurnsFor } from "../../rules/work/budgets.ts";
 import { keepPicture } from "../../store/log/pictures.ts";
 import { previousSpec } from "../app-state/spec-of.ts";
 import { checkTime } from "../engine/attempts.ts";
@@ -39,19 +39,25 @@ async function walkThrough(session: Session): Promise<Result> {
   const subject = appAsItStands(session);
   const room = await prover.showroom(subject);
   if (typeof room === "string") return { finished: false, summary: room, findings: [] };
-  const walk = openWalk(room, subject.spec.vision.sentences, (shot) => keepPicture(journal, shot));
-  await closing(room, () =>
-    session.converse({
+  const { spec } = subject;
+  const turns = hasFeature(journal.run, "sized_walk") ? walkTurnsFor(spec.blueprint.pages.length) : BUDGETS.walkTurns;
+  const walk = openWalk(room, spec.vision.sentences, (shot) => keepPicture(journal, shot), turns);
+  await closing(room, async () => {
+    const start = await room.visit({ as: "passer-by", steps: [{ do: "goto", on: startOf(spec.blueprint) }] }, [
+      "phone",
+    ]);
+    return session.converse({
       role: "tester",
       task: WALK,
       attempt: 1,
       instructions: instructions.walker(),
-      prompt: walkPrompt(subject.spec, room.waysIn),
+      prompt: walkPrompt(spec, room.waysIn, start, turns),
       tools: walk.tools,
-      maxSteps: BUDGETS.walkTurns,
+      // One to spare, for a report that is refused.
+      maxSteps: turns + 1,
       verdict: "first",
-    }),
-  );
+    });
+  });
   if (!walk.report) return { finished: false, summary: "The tester handed in no report.", findings: [] };
   const findings: WalkFinding[] = [];
   for (const reported of walk.report.findings) findings.push(await confirm(session, subject, reported));
