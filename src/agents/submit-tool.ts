@@ -17,7 +17,7 @@ export type Submission = {
 };
 
 /** Told once in a role's notes, and by a finding when broken. Beside every field they are a third of a schema. */
-const UNSHOWN = ["pattern", "maxLength", "minItems", "minimum", "maximum"];
+const UNSHOWN = ["pattern", "minItems", "minimum", "maximum"];
 
 /**
  * Shows the model a field's shape but lets any value in. The gates then judge the whole draft, so one faulty
@@ -31,6 +31,7 @@ function lenient(schema: z.ZodType): z.ZodType {
   } = z.toJSONSchema(schema, {
     io: "input",
     override({ jsonSchema }) {
+      if (jsonSchema.pattern) delete jsonSchema.maxLength;
       for (const keyword of UNSHOWN) delete jsonSchema[keyword];
     },
   });

@@ -8,6 +8,9 @@ import { workExhibit } from "../../src/agents/prompts/built-work.ts";
 import { reviewPrompt } from "../../src/agents/prompts/review.ts";
 import { jsonLines } from "../../src/agents/prompts/sections.ts";
 import { designSections } from "../../src/agents/prompts/tester.ts";
+import { SUBMISSIONS } from "../../src/agents/submissions.ts";
+import { submitTool } from "../../src/agents/submit-tool.ts";
+import { plainSchema } from "../../src/agents/tool-schema.ts";
 import { blueprintSchema } from "../../src/domain/blueprint.ts";
 import { planSchema } from "../../src/domain/plan.ts";
 import { DETAIL_HEADING } from "../../src/domain/prompt.ts";
@@ -158,6 +161,12 @@ test("the judge of built work is shown a stylesheet unless pictures show it, and
     false,
     true,
   ]);
+});
+
+test("a submission shows the limit of a free text, and not the pattern of an id", () => {
+  const shown = (submission) => JSON.stringify(plainSchema(submitTool(submission, { draft: {} }).input));
+  expect(shown(SUBMISSIONS.sorting)).toContain('"maxLength":72');
+  expect(shown(SUBMISSIONS.plan)).not.toMatch(/Matches|maxLength/);
 });
 
 test("a role that only reads is given the files that it was handed, and nothing else", async () => {
