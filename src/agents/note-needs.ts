@@ -9,6 +9,8 @@ const speaksOf = (blueprint: Blueprint, words: RegExp): boolean => words.test(JS
 const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean> = {
   change: (_, isChange) => isChange,
   pages: ({ pages }) => pages.length > 0,
+  "hand-made": ({ kit = [], pages }) =>
+    !kit.includes("pages") || pages.some(({ file, calls }) => !file && calls.length > 0),
   sockets: ({ routes }) => routes.some(({ statuses }) => statuses.includes(101)),
   outbound: ({ outbound, bindings }) => outbound.length > 0 || bindings.some(({ kind }) => kind === "ai"),
   ai: ({ bindings }) => bindings.some(({ kind }) => kind === "ai"),
@@ -27,7 +29,7 @@ const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean
   charts: ({ libraries = [] }) => libraries.some(({ name }) => name === "charts"),
 };
 
-const MARK = / <!-- (\w+) -->$/;
+const MARK = / <!-- ([\w-]+) -->$/;
 
 /** A line that ends in `<!-- sockets -->` is sent only for an app with that need. With no audience, every line is. */
 export function linesFor(note: string, audience?: Audience): string {

@@ -57,8 +57,7 @@ export function openWalk(
 
   const use = agentTool({
     name: "use",
-    description:
-      "One visit: take steps in a person's browser, which keeps its page between visits. Gives a picture and an outline of where they end.",
+    description: "One visit: steps in a person's browser, which keeps its page. Shows where they end.",
     input: visitSchema.extend({ width: z.enum(WIDTHS) }),
     async run(visit, turn) {
       if (turn >= turns || stops.length >= MOST_VISITS) return refused("No visits are left. Call report.");
@@ -79,7 +78,7 @@ export function openWalk(
 
   const report = agentTool({
     name: "report",
-    description: "End the walk-through, once you have seen the pictures of your last visits.",
+    description: "End, in an answer of its own.",
     input: reportSchema,
     run({ summary, findings }, turn) {
       if (stops.length === 0 || stops.some((stop) => stop.turn === turn)) {

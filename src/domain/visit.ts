@@ -19,9 +19,9 @@ const moveSchema = z.strictObject({
     "back",
     "reload",
   ]),
-  on: text.optional().describe("The visible name of the control; for goto a path; for press a key"),
-  with: z.string().optional().describe("The text to fill, the choice to select, or a file name to upload"),
-  content: z.string().optional().describe("The text of the file to upload. Left out, it is a picture"),
+  on: text.optional().describe("A control's visible name, a path or a key"),
+  with: z.string().optional().describe("The text, choice or file name"),
+  content: z.string().optional().describe("An upload's text. Left out, it is a picture"),
   in: text.optional().describe("Text of the row or card that holds the control"),
 });
 

@@ -60,8 +60,10 @@ test("a page has its actor's zone, the frozen clock and storage, and can lose an
     page.setStorage({ draft: { n: 1 }, gone: "x" }).setStorage({ gone: null }).reload().see("Year 2031");
     page.storage({ draft: { $json: { n: 1 } }, gone: { $absent: true } });
     page.storage({ draft: { $absent: true } }, { area: "session" }).setStorage(null).storage({ $exact: {} });
-    page.fill("Label", "Box").loseAnswer().click("Add parcel").see("Not saved");
+    page.fill("Label", "Box").loseAnswer();
+    list([]);
+    page.click("Add parcel").see("Not saved");
     list([{ label: "Box" }]);
     page.click("Add parcel").see({ role: "listitem", count: 2 }).loseAnswer();`);
-  expect(failure).toMatchObject({ step: 5, summary: "An answer was to be lost, but the page sent no write." });
+  expect(failure).toMatchObject({ step: 7, summary: "An answer was to be lost, but the page sent no write." });
 });

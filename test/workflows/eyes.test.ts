@@ -73,7 +73,7 @@ test("the designer and the judge see the pages, and what the walk-through finds 
   expect(endOf(record)).toBe("ready");
   expect(shop.read("public/base.css")).toContain("--hue: 150;");
   const looking = shop.asked("designer/page/1/2")?.prompt;
-  expect(looking).toMatch(/A calm wall.*<h1>.*had not yet seen the pictures/s);
+  expect(looking).toMatch(/A calm wall.*public\/index\.html \(.*had not yet seen the pictures/s);
   expect(looking).not.toContain("The blueprint: routes");
   expect(shop.asked("designer/page/1/3")?.results.at(-1)).toContain("not looked at your pages since your last write");
   const shown = [{ name: "the owner's /mock-up.svg", width: 1560 }, { width: 375 }, { width: 1280 }];

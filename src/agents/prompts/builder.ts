@@ -18,7 +18,7 @@ import { bullets, fileList, filesWithin, prompt, requirementList, section, sente
 
 const OTHER_CODE_CHARACTERS = 6_000;
 /** The blueprint says what to build, and a check says what still fails. Scenarios only show it by example. */
-const SCENARIO_CHARACTERS = 2_500;
+const SCENARIO_CHARACTERS = 2_000;
 
 const RETRIES: Record<Exclude<Diagnosis, "first">, string> = {
   nothing_written:

@@ -9,9 +9,13 @@ import type { Exhibit } from "./judge.ts";
 import { bullets, fileList, fileOutline, filesWithin, itemised, prompt, requirementList, section } from "./sections.ts";
 
 const DIFF_CONTEXT = 12;
-const LOOKED_AT_CHARACTERS = 8_000;
 
-const isStylesheet = (path: string): boolean => path.endsWith(".css");
+function stylesApart(files: Files): { styles: Files; others: Files } {
+  const { styles = [], others = [] } = Object.groupBy(Object.entries(files), ([path]) =>
+    path.endsWith(".css") ? "styles" : "others",
+  );
+  return { styles: Object.fromEntries(styles), others: Object.fromEntries(others) };
+}
 
 const designSection = ({ spec }: Briefing): string =>
   section("The design", itemised({ design: spec.blueprint.design }));
@@ -36,11 +40,10 @@ function taskAsked(briefing: Briefing, hasPictures: boolean): string {
 
 /** Pictures show what a stylesheet does better than its text. */
 function wholeFiles(files: Files, hasPictures: boolean): string {
-  const { pictured = [], shown = [] } = Object.groupBy(Object.entries(files), ([path]) =>
-    hasPictures && isStylesheet(path) ? "pictured" : "shown",
-  );
-  const outlined = fileOutline(Object.fromEntries(pictured));
-  return prompt(fileList(Object.fromEntries(shown)), outlined && `Shown only by the pictures:\n${outlined}`);
+  if (!hasPictures) return fileList(files);
+  const { styles, others } = stylesApart(files);
+  const outlined = fileOutline(styles);
+  return prompt(fileList(others), outlined && `Shown only by the pictures:\n${outlined}`);
 }
 
 /** With `before`, the work builds on files that have passed, and the judge sees what differs. */
@@ -54,14 +57,14 @@ export function workExhibit(
   return { context: prompt(asked, DIFFERENCE_ONLY), work: filesDiff(files.before, files.after, DIFF_CONTEXT) };
 }
 
-/** `files` are the builder's own, as they stand. Stylesheets come first, since a look mostly mends those. */
+/** `files` are the builder's own, as they stand. A look mostly mends stylesheets, so only those are shown whole. */
 export function lookPrompt(briefing: Briefing, files: Files): string {
-  const ordered = Object.entries(files).sort(([a], [b]) => Number(isStylesheet(b)) - Number(isStylesheet(a)));
+  const { styles, others } = stylesApart(files);
   return prompt(
     section("What the app is", briefing.spec.plan.summary),
     designSection(briefing),
     section(`The task: ${briefing.task}`, briefing.goal),
-    section("Your files as they stand", filesWithin(Object.fromEntries(ordered), LOOKED_AT_CHARACTERS)),
+    section("Your files as they stand", prompt(fileList(styles), filesWithin(others, 0))),
     section("Hints from the app's author", bullets(briefing.hints)),
   );
 }

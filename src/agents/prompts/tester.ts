@@ -51,7 +51,7 @@ export const suiteAsked = ({ plan, blueprint }: Design): string =>
     requirementsSection(plan),
     assumptionsSection(plan),
     blueprintBasics(blueprint),
-    blueprintDetails(blueprint, "tester"),
+    blueprintDetails({ ...blueprint, bindings: [], tables: [] }, "tester"),
   );
 
 /** `upgraded` is the version that upgrade scenarios start on: the live one, which may be older than `previous`. */

@@ -147,14 +147,17 @@ export class Tab {
     }
   }
 
+  /** The write that is to lose its answer may come in any later step, so this is asked only after the last. */
+  faultIfStillLosing(): void {
+    if (!this.#gateway.isLosing()) return;
+    this.faults.push({
+      code: "browser_action_failed",
+      summary: "An answer was to be lost, but the page sent no write.",
+    });
+  }
+
   /** Hands the browser's cookies back to the actor. */
   async leave(): Promise<void> {
-    if (this.#gateway.isLosing()) {
-      this.faults.push({
-        code: "browser_action_failed",
-        summary: "An answer was to be lost, but the page sent no write.",
-      });
-    }
     const before = this.#jar.live();
     const cookies = (await this.#context.cookies()).map(
       ({ name, value, path, httpOnly, secure, sameSite, expires }) => {

@@ -51,6 +51,7 @@ export class Tabs {
         await this.#perform(tab, action);
         const next = actions[index + 1];
         if (!next || (isAtRest(action) && !isAtRest(next))) await this.#audit(tab, step.as ?? DEFAULT_ACTOR);
+        if (!next && this.#isActorsLast(step)) tab.faultIfStillLosing();
         if (!next) await tab.leave();
       });
     }
@@ -96,6 +97,11 @@ export class Tabs {
     const tab = this.#tabs.get(actor) ?? (await openTab(this.#browser, this.#state, actor));
     this.#tabs.set(actor, tab);
     return tab;
+  }
+
+  #isActorsLast({ as = DEFAULT_ACTOR }: StepOf<"browser">): boolean {
+    const later = this.#state.setting.scenario.steps.slice(this.#state.position + 1);
+    return stepsOf(later, "browser").every((step) => (step.as ?? DEFAULT_ACTOR) !== as);
   }
 
   #wantsFinalScreenshot(step: StepOf<"browser">): boolean {
