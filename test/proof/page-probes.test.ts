@@ -5,6 +5,7 @@ import { openProver } from "../../src/proof/prover.ts";
 import { answersQuestion } from "../../src/rules/pages/deleting.ts";
 import { failureFault, type Showing } from "../../src/rules/pages/failure.ts";
 import { writeFiles } from "../../src/store/files/trees.ts";
+import { diarySpec } from "../support/diary-spec.ts";
 import { diaryApp, scopeOf } from "../support/proof-subjects.ts";
 
 // Every kind runs, though another has failed, so that one faulty app shows them all.
@@ -39,6 +40,16 @@ test("pages on the kit pass every page probe", async () => {
     "signed-out-back",
     "stale-page-remove",
   ]);
+});
+
+test("an answer that an earlier step arranged to lose troubles no probe", async () => {
+  const [writes] = diarySpec.scenarios;
+  const sent = [{ fill: "Title", with: "Sleet" }, { click: "Publish" }, { see: "Could not reach the server" }];
+  const onPage = [[{ goto: "/new" }, { loseAnswer: true }], sent].map((browser) => ({ browser, pages: ["new"] }));
+  const app = diaryApp({ spec: { scenarios: [{ ...writes, steps: [...writes.steps.slice(0, -1), ...onPage] }] } });
+  const { findings, probes } = await prover.check(app, scopeOf(app));
+  expect(findings.map(({ message }) => message)).toEqual([]);
+  expect(probes.map(({ id }) => id)).toContain("double-submit-add");
 });
 
 const BUTTON_COMES_BACK = `const form = document.querySelector("form");

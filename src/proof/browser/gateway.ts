@@ -14,7 +14,7 @@ export type Gateway = {
   url: string;
   setOffline(offline: boolean): void;
   /** The next request that is no GET reaches the app, and its answer does not come back. */
-  loseNextAnswer(): void;
+  loseNextAnswer(losing?: boolean): void;
   /** Whether that request is still to come. */
   isLosing(): boolean;
   /** Has each later request wait for its fate. */
@@ -91,8 +91,8 @@ export async function openGateway(origin: string, overhear?: Listener): Promise<
       isOffline = offline;
       if (offline) cut();
     },
-    loseNextAnswer() {
-      isLosing = true;
+    loseNextAnswer(losing = true) {
+      isLosing = losing;
     },
     isLosing: () => isLosing,
     intercept(interceptor) {

@@ -191,6 +191,11 @@ export class Tab {
     await this.#context.setOffline(offline);
   }
 
+  async restoreSignal(): Promise<void> {
+    this.#gateway.loseNextAnswer(false);
+    await this.setOffline(false);
+  }
+
   intercept(decide: Interceptor): void {
     this.#gateway.intercept(decide);
   }

@@ -51,7 +51,8 @@ export class Tabs {
         await this.#perform(tab, action);
         const next = actions[index + 1];
         if (!next || (isAtRest(action) && !isAtRest(next))) await this.#audit(tab, step.as ?? DEFAULT_ACTOR);
-        if (!next && this.#isActorsLast(step)) tab.faultIfStillLosing();
+        // A probe plays only the first part of a scenario.
+        if (!next && !this.#browser.skipsAudit && this.#isActorsLast(step)) tab.faultIfStillLosing();
         if (!next) await tab.leave();
       });
     }

@@ -111,7 +111,7 @@ export async function atMoment(
     await playback.runUntil();
     const driver = await playback.drive(actor);
     // The scenario may have cut the signal here, and no probe is about that.
-    await driver.tab.setOffline(false);
+    await driver.tab.restoreSignal();
     return work(driver, playback);
   });
   return "breaches" in outcome ? { ...outcome, scenario } : outcome;
