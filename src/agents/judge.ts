@@ -43,7 +43,9 @@ export function createJudge(options: { journal: Journal; converse: Converse; set
    * measured its judge, the work is graded first, and the grade waits for the calibration.
    */
   const gradesFirst = (): boolean =>
-    joint && describeSource(run.settings.models.judge) === "relay" && run.calibrations.every(({ cached }) => cached);
+    joint &&
+    describeSource(run.settings.models.judge) === "relay" &&
+    run.calibrations.every(({ cached, model }) => cached || describeSource(model) === "replay");
 
   const calibrate = (stage: RubricStage): Promise<void> =>
     gradesFirst() ? Promise.resolve() : calibration(rubricsOf(stage));

@@ -6,6 +6,11 @@ export type Audience = { blueprint: Blueprint; isChange?: boolean };
 
 const speaksOf = (blueprint: Blueprint, words: RegExp): boolean => words.test(JSON.stringify(blueprint));
 
+const takes =
+  (library: string) =>
+  ({ libraries = [] }: Blueprint): boolean =>
+    libraries.some(({ name }) => name === library);
+
 const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean> = {
   change: (_, isChange) => isChange,
   pages: ({ pages }) => pages.length > 0,
@@ -26,7 +31,9 @@ const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean
   scoped: ({ routes }) => routes.some(({ scope }) => scope !== "public"),
   signed: (blueprint) => speaksOf(blueprint, /jw[kt]|hmac|signature|signed (token|cookie|link)/i),
   csv: (blueprint) => speaksOf(blueprint, /csv/i),
-  charts: ({ libraries = [] }) => libraries.some(({ name }) => name === "charts"),
+  markdown: takes("markdown"),
+  time: takes("time"),
+  charts: takes("charts"),
 };
 
 const MARK = / <!-- ([\w-]+) -->$/;

@@ -39,9 +39,7 @@ type Stop = { visited: Visited; picture: Picture | undefined; turn: number; tree
 /** The outline, told by how it differs from that of an earlier visit where that is shorter. */
 function shortest(tree: string, earlier: readonly Stop[]): string {
   const ways = earlier.map((stop, index) =>
-    stop.tree === tree
-      ? `The outline is that of visit ${index + 1}.`
-      : `With … for lines that visit ${index + 1} has too:\n${besides(tree, stop.tree)}`,
+    stop.tree === tree ? `As visit ${index + 1}.` : `As visit ${index + 1} at each …:\n${besides(tree, stop.tree)}`,
   );
   return inPart(ways.reduce((best, way) => (way.length < best.length ? way : best), tree));
 }

@@ -109,7 +109,7 @@ export function architectPrompt(input: { vision: Vision; plan: Plan; previous?: 
 
 /** A model keeps to a figure far better than to "be brief". It is advice, since a gate on length would refuse good work. */
 export const suiteLength = ({ routes, pages }: Blueprint): string =>
-  `Aim for about ${Math.ceil(4 + 0.8 * routes.length + 1.2 * pages.length)},000 characters for all the files.`;
+  `Aim for about ${Math.round(2 + 0.9 * routes.length + 1.2 * pages.length)},000 characters for all the files.`;
 
 export const BLUEPRINT_LENGTH = section(
   "Length",

@@ -22,8 +22,8 @@ export const BUDGETS = {
   modelTimeMs: 6 * 60 * 60 * 1000,
 } as const;
 
-/** One answer gets in, two do the jobs and one reports. More pages hold more jobs. */
-export const walkTurnsFor = (pages: number): number => Math.min(BUDGETS.walkTurns, Math.max(4, pages + 1));
+/** One answer gets in, one does the jobs and one reports. More pages hold more jobs. */
+export const walkTurnsFor = (pages: number): number => Math.min(BUDGETS.walkTurns, Math.max(3, pages));
 
 /** Reporting a blocker that someone else must rule on costs no attempt. */
 export const isDispute = (attempt: Attempt): boolean =>

@@ -16,6 +16,12 @@ const FAULTS_ELSEWHERE: readonly (string | undefined)[] = ["scenario_wrong", "pr
 
 const NO_USE_AT_A_LOOK = ["request", "query", "search_files", "delete_file", "report_blocker"];
 
+/** A designer is told nothing of storage, and an engineer's task that has a designer after it leaves the look to them. */
+function unlistedFor({ role, task, spec: { plan } }: Briefing): string[] {
+  if (role === "designer") return ["query"];
+  return plan.tasks.some((other) => other.role === "designer" && other.dependsOn.includes(task)) ? ["look"] : [];
+}
+
 const mayPassAsItIs = (run: Run, last: Attempt | undefined, bench: Bench): boolean =>
   hasFeature(run, "checks_after_rulings") &&
   FAULTS_ELSEWHERE.includes(last?.ended?.blocker?.kind) &&
@@ -63,8 +69,7 @@ export async function openingOf(
     instructions: instructions.builder(briefing.role, briefing.spec.blueprint),
     prompt: builderPrompt({ ...briefing, rechecked, mustLook: mirror?.isOwed }),
     pictures: [...owners, ...ofGoal],
-    // A designer is told nothing of storage.
-    unlisted: briefing.role === "designer" ? ["query"] : [],
+    unlisted: unlistedFor(briefing),
     afresh,
   };
 }
