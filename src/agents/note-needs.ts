@@ -7,9 +7,9 @@ export type Audience = { blueprint: Blueprint; isChange?: boolean };
 const speaksOf = (blueprint: Blueprint, words: RegExp): boolean => words.test(JSON.stringify(blueprint));
 
 const takes =
-  (library: string) =>
-  ({ libraries = [] }: Blueprint): boolean =>
-    libraries.some(({ name }) => name === library);
+  (supply: string) =>
+  ({ kit = [], libraries = [] }: Blueprint): boolean =>
+    [...kit, ...libraries.map(({ name }) => name)].some((name) => name === supply);
 
 const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean> = {
   change: (_, isChange) => isChange,
@@ -31,6 +31,7 @@ const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean
   scoped: ({ routes }) => routes.some(({ scope }) => scope !== "public"),
   signed: (blueprint) => speaksOf(blueprint, /jw[kt]|hmac|signature|signed (token|cookie|link)/i),
   csv: (blueprint) => speaksOf(blueprint, /csv/i),
+  cursors: takes("cursors"),
   markdown: takes("markdown"),
   time: takes("time"),
   charts: takes("charts"),

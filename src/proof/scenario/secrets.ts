@@ -8,9 +8,14 @@ export function testSecrets(blueprint: Blueprint, seed: string): Record<string, 
     blueprint.secrets.map(({ name, kind }) => {
       const token = [1, 2, 3].map((part) => freshValue(seed, `secret ${name} ${part}`)).join("");
       const host = `${name.toLowerCase().replaceAll("_", "-")}.example.com`;
-      // Pages show an address, or its first part as a name, so it must look like one.
-      const email = `owner.${token.slice(0, 5)}@example.com`;
-      const values = { token, setting: token, url: `https://${host}/${token}`, email };
+      // Pages may show a setting or an address as someone's name, so it must not fill a line with noise.
+      const setting = `owner${token.slice(0, 5)}`;
+      const values = {
+        token,
+        setting,
+        url: `https://${host}/${token}`,
+        email: `owner.${token.slice(0, 5)}@example.com`,
+      };
       return [name, values[kind]];
     }),
   );

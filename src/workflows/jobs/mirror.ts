@@ -21,7 +21,7 @@ const PICTURES_FOR_THE_JUDGE = 16;
 /** Every turn sends the earlier ones again, and providers refuse a request with over 100. */
 const PICTURES_IN_AN_ATTEMPT = 64;
 
-const LOOK = `See pages on sample data, at phone and laptop width. With no input, it opens each of yours. With steps, it shows where they end, in a browser that keeps its page. To type a secret, fill in {{secret.NAME}}. A write resets data and browsers.`;
+const LOOK = `See pages on sample data, at phone and laptop width, down to 1,560 px. With no input, it opens each of yours. With steps, it shows where they end, in a browser that keeps its page. To type a secret, fill in {{secret.NAME}}. A write resets data and browsers.`;
 
 /** How a builder sees its pages. */
 export type Mirror = {
