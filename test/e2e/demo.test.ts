@@ -20,12 +20,12 @@ test("the demo says that it is a replay, and how to see the app and build your o
   expect(said).toMatch(/build \S+\.md/);
 });
 
-test("its report proves the requirements, within 40 turns and 800,000 characters of prompts", async () => {
+test("its report proves the requirements, within 20 turns and 300,000 characters of prompts", async () => {
   const { run, requirements, characters } = JSON.parse((await workspace.run(["report", "--json"])).stdout);
   expect(run.status).toBe("ready");
   expect(requirements.filter(({ state }) => state === "failed" || state === "unproven")).toEqual([]);
-  expect(run.usage.turns).toBeLessThanOrEqual(40);
-  expect(run.usage.promptChars).toBeLessThanOrEqual(800_000);
+  expect(run.usage.turns).toBeLessThanOrEqual(20);
+  expect(run.usage.promptChars).toBeLessThanOrEqual(300_000);
   expect(characters).toMatchObject({ turns: run.usage.turns, read: run.usage.promptChars });
 });
 

@@ -3,7 +3,6 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { KIT } from "../../src/domain/kit.ts";
 import { packagePath } from "../../src/domain/package-root.ts";
 import { readRecordedTurns, readRecordingHeader } from "../../src/models/recording.ts";
 import { openProject } from "../support/cli.ts";
@@ -11,20 +10,6 @@ import { type Tools, toolsOf } from "./support/connect.ts";
 import { cancelRunsAfterTest, http2026, serveHttp, stdio2025 } from "./support/processes.ts";
 
 const WHOLE_BUILD = { timeout: 1_800_000 };
-
-/** The demo was recorded before a blueprint had to guard against a second try, so a script adds that to two answers. */
-function withScriptedRetries({ name, input }) {
-  const { table } = KIT.idempotency;
-  if (name === "submit_blueprint") {
-    const tables = [...input.tables, { ...table, task: input.tables[0].task }];
-    return { name, input: { ...input, kit: [...input.kit, "idempotency"], tables } };
-  }
-  if (name !== "write_file" || !input.path.startsWith("migrations/")) return { name, input };
-  return {
-    name,
-    input: { ...input, content: `${input.content}CREATE TABLE ${table.name} (${table.columns.join(", ")});\n` },
-  };
-}
 
 function projectWith(...files: string[]) {
   const project = openProject();
@@ -48,12 +33,7 @@ async function buildByRelay({ call }: Tools, name: string, agentOf: (role: strin
     if (!answer)
       throw new Error(`The recording lacks ${turn.key}, which ends: ${JSON.stringify(turn.messages.at(-1))}`);
     agent = agentOf(turn.role);
-    await call("turn_answer", {
-      runId,
-      key: turn.key,
-      answer: { toolCalls: answer.toolCalls.map(withScriptedRetries) },
-      agent,
-    });
+    await call("turn_answer", { runId, key: turn.key, answer, agent });
   }
 }
 
