@@ -38,7 +38,7 @@ export function reviewPrompt(
 ): string {
   const withPages = concernsPages(spec, subjects);
   const { shown = [], outlined = [] } = Object.groupBy(Object.entries(files), ([path]) =>
-    !path.startsWith("public/") || (withPages && !path.endsWith(".css")) ? "shown" : "outlined",
+    !path.startsWith("public/") || withPages ? "shown" : "outlined",
   );
   return prompt(
     sharedSections(spec),

@@ -1,8 +1,8 @@
 import type { Route } from "../../domain/blueprint.ts";
-import type { Scenario } from "../../domain/scenario.ts";
+import { DEFAULT_ACTOR, type RequestSpec, type Scenario, type Step } from "../../domain/scenario.ts";
 import { isStep } from "../../domain/verbs.ts";
 import { savesOf } from "../../rules/probes/steps.ts";
-import { TWIN_MARK, twinOf } from "../../rules/probes/twin.ts";
+import { signsInBySecret, TWIN_MARK, twinOf } from "../../rules/probes/twin.ts";
 import { storedRecords } from "../../rules/storage-loss.ts";
 import type { Playback } from "../scenario/playback.ts";
 import type { FullResponse, ResolvedRequest } from "../scenario/request.ts";
@@ -20,7 +20,7 @@ export type Neighbours = {
   intruders?: ResolvedRequest;
   /** What the outsider would send about its own records. Absent when it could not make them. */
   twins?: ResolvedRequest;
-  /** The reads that succeeded before the outsider came. */
+  /** The reads that succeeded before the outsider came, less the app's owner's, who may see everyone's. */
   earlierReads: ResolvedRequest[];
   /** The records from before the outsider, less those that its own set-up changed. */
   ownersRecords: string[];
@@ -90,12 +90,18 @@ export function withNeighbours(
   const { scenario, index, spec } = start;
   const history = acceptedBefore(transcript, start).map((sent) => sent.spec);
   const twin = twinOf(scenario, [...history, spec], underTest.blueprint);
+  // An owner's account has no twin. Where that is refused, the owner makes the outsider's account as it did the first.
+  const isOwners = (sent: RequestSpec): boolean => sent.as !== spec.as && signsInBySecret(sent, underTest.blueprint);
+  const fallbacks = new Set<Step>();
+  const twinSteps = ({ spec: sent }: Sent): Step[] => {
+    const fallback = isOwners(sent) ? [plainStep(twin.same(sent))] : [];
+    for (const step of fallback) fallbacks.add(step);
+    return [plainStep(twin.own(sent)), ...fallback];
+  };
   const setUp = scenario.steps
     .slice(0, index)
-    .flatMap((step, at) => [
-      ...acceptedIn(transcript, at).map((sent) => plainStep(twin.own(sent.spec))),
-      ...savesOf(step).map(twin.saving),
-    ]);
+    .flatMap((step, at) => [...acceptedIn(transcript, at).flatMap(twinSteps), ...savesOf(step).map(twin.saving)]);
+  const ownerActors = history.filter(isOwners).map(({ as = DEFAULT_ACTOR }) => as);
   const requests = [spec, twin.intruding(spec), twin.own(spec)];
   const extended: Scenario = {
     ...scenario,
@@ -105,16 +111,21 @@ export function withNeighbours(
   return forkAt(underTest, { scenario, index, script: extended }, async (playback) => {
     const earlierReads = playback.traffic
       .filter(({ request, response }) => request.method === "GET" && isAccepted(response))
-      .map(({ request }) => request);
+      .map(({ request }) => request)
+      .filter(({ actor }) => !ownerActors.includes(actor));
     const before = await recordsIn(playback);
     const newcomer = new Newcomer(playback, underTest.blueprint.routes);
+    let wasRefused = false;
     for (const step of setUp) {
       if (!isStep(step, "http")) {
         if (await nextStepFails(playback)) playback.accept();
         continue;
       }
-      const request = resolveNext(playback);
-      playback.accept(request && (await newcomer.send(request)));
+      const request: ResolvedRequest | undefined =
+        fallbacks.has(step) && !wasRefused ? undefined : resolveNext(playback);
+      const response: FullResponse | undefined = request && (await newcomer.send(request));
+      wasRefused = response !== undefined && !isAccepted(response);
+      playback.accept(response);
     }
     await playback.world.settle();
     const after = new Set(await recordsIn(playback));

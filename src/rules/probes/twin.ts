@@ -46,6 +46,8 @@ export type Twin = {
   actors: NonNullable<Scenario["actors"]>;
   /** The same request, made by the actor's twin about the twin's own things. */
   own(spec: RequestSpec): RequestSpec;
+  /** The same request, made by the actor's twin as the very same person. */
+  same(spec: RequestSpec): RequestSpec;
   /** The same address and body, with the twin's credentials. */
   intruding(spec: RequestSpec): RequestSpec;
   /** The same values, saved from what the app has sent out to the twin. */
@@ -84,6 +86,7 @@ export function twinOf(scenario: Scenario, specs: readonly RequestSpec[], bluepr
       ...cast.map(([name, actor]) => [twinName(name), mapStrings(actor, separate)]),
     ]),
     intruding,
+    same: (spec) => ({ ...intruding(spec), save: savedApart(spec.save) }),
     saving: ({ calls, where, save }) => ({ calls, where: mapStrings(where, separate), save: savedApart(save) }),
     own(spec) {
       const { http, route, as, headers, ...body } = intruding(spec);
@@ -175,4 +178,14 @@ export function isNamedByApp(specs: readonly RequestSpec[], { secrets }: Bluepri
     .filter(({ as }) => as === specs.at(-1)?.as)
     .flatMap((spec) => stringsIn(bodyOf(spec)).flatMap(namesIn))
     .some((name) => names.includes(name.replace(CASED, "$1")));
+}
+
+/** Whether it signs in with one of the app's secrets for a password, as an owner who makes the other accounts does. */
+export function signsInBySecret(spec: RequestSpec, { routes }: Blueprint): boolean {
+  const body = bodyOf(spec);
+  const fields = routes.find(({ id }) => id === spec.route)?.body?.fields ?? [];
+  return fields
+    .filter(({ sensitive }) => sensitive === "password")
+    .flatMap(({ name }) => stringsIn(isRecord(body) ? body[name] : undefined).flatMap(namesIn))
+    .some((name) => name.startsWith("secret."));
 }
