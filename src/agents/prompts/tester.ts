@@ -113,7 +113,7 @@ export const amendmentPrompt = (design: Design, report: string): string =>
     report,
     section(
       "Your job",
-      "The blueprint above, shown in part, is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Where the vision itself asks for what a probe refuses, add that probe's id to waivers; the owner is shown each. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
+      "The blueprint above, shown in part, is your draft, and frozen scenarios rest on it. If the builder needs a file, column, binding or route, or a check cannot pass because of something that the blueprint says, send the smallest amendment; give a new file to the task that asks. Where the vision itself asks for what a probe refuses, add that probe's id to waivers, unless it is a guard or outsider probe; the owner is shown each. Never drop a guard, a scope or a sensitive mark that the vision needs. Otherwise call decline and tell the builder what to do.",
     ),
   );
 
