@@ -34,6 +34,21 @@ test("the second half of a double click in a dialog does not reach the page behi
   ).toBeUndefined();
 });
 
+test("nor does that of a button reach the opposite one that takes its place", async () => {
+  const burn = 'onClick(document.querySelector("#burn")';
+  const pair = `const [show, hide] = ["Show it", "Hide it"].map((textContent) => Object.assign(document.createElement("button"), { textContent }));
+const turn = () => { for (const button of [show, hide]) button.hidden = !button.hidden; };
+hide.hidden = true;
+form.before(onClick(show, turn), onClick(hide, turn));`;
+  const browser = [
+    { goto: "/entries/1" },
+    { see: { name: "Title", value: "First frost" } },
+    { click: "Show it", double: true },
+    { see: "Hide it" },
+  ];
+  expect(await play(diaryApp({ edits: [[burn, `${pair}\n${burn}`]] }), { browser, pages: ["edit"] })).toBeUndefined();
+});
+
 test("a second try after a lost answer adds one record where the blueprint passes its gate, and two where it does not", async () => {
   const pages = diarySpec.blueprint.pages.map((page) => ({ ...page, calls: ["jot"] }));
   const careless = { ...diarySpec.blueprint, pages };

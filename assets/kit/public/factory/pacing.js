@@ -7,6 +7,7 @@ let lastPress = Number.NEGATIVE_INFINITY;
 
 export function notePress() {
   lastPress = performance.now();
+  dropSecondClick();
 }
 
 const quietIn = () => lastPress + DOUBLE_CLICK_MS - performance.now();
@@ -28,7 +29,7 @@ export function holdIfJustPressed(button) {
   quiet().then(() => setHeld(button, false));
 }
 
-/** A dialog that closes under the pointer would leave the second half of a double click to whatever lies behind it. */
+/** A press can change what lies under the pointer, as when Publish gives way to Withdraw or a dialog closes. */
 export function dropSecondClick() {
   const drop = (event) => {
     if (event.detail < 2) return;
