@@ -14,10 +14,10 @@ const rubrics = loadRubrics(packagePath());
 const work = { rubric: "plan", task: "plan", attempt: 1, context: "S1 Keep recipes.", work: "Recipes." } as const;
 const each = (outcome: object) => rubrics.map(({ name }) => ({ rubric: name, ...outcome }));
 
-function replayOf(run: ModelRun): ModelRun {
+function replayOf(run: ModelRun, cwd?: string): ModelRun {
   const file = join(scratchFolder(), "build.jsonl");
   writeFileSync(file, exportRecording(run.settings, run.journal));
-  return startModelRun({ WORKERWRIGHT_MODEL: `replay:${file}` });
+  return startModelRun({ WORKERWRIGHT_MODEL: `replay:${file}` }, {}, cwd);
 }
 
 test.each([5, 1])("a judge that gives everything a %i is refused before it grades any work", async (score) => {
@@ -148,6 +148,16 @@ describe("at the relay", () => {
 
     const shared = relayRun(cwd);
     expect([await gradeAs(shared, "ada"), await gradeAs(shared, "cy", scriptedJudge, 2)]).toEqual([1, 3]);
+  });
+
+  test("a known agent that takes over from a replay is not calibrated again", async () => {
+    const cwd = scratchFolder();
+    const first = relayRun(cwd);
+    await gradeAs(first, "ada");
+    first.journal.close();
+    const replay = replayOf(first, cwd);
+    await judgeOf(replay).grade(work);
+    expect(await gradeAs(replay.resume({ model: "relay" }), "ada", scriptedJudge, 2)).toBe(1);
   });
 
   test("the grade of an agent that is replaced before its calibration never counts", async () => {

@@ -3,11 +3,12 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, get } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openGateway } from "../../src/proof/browser/gateway.ts";
 import { findBrowser } from "../../src/proof/browser/locate.ts";
 import { createBrowserPool } from "../../src/proof/browser/pool.ts";
 import { runScenario } from "../../src/proof/scenario/runner.ts";
+import { treeOf } from "../../src/proof/showroom/camera.ts";
 import { checkSteps } from "../../src/rules/scenario/step-gates.ts";
 import {
   addParcel,
@@ -56,6 +57,20 @@ test.each([
 ])("a failure after a request was given up, by a page that %s", async (_, since, code) => {
   const givesUp = [{ goto: "/impatient.html" }, { click: "Load" }, { see: "Gave up" }];
   expect((await run([onPage(...givesUp, ...since, { url: "/elsewhere" })])).failure?.code).toBe(code);
+});
+
+test("a page that forbids scripts is outlined once its buttons are free, and is blamed for no error", async () => {
+  const context = await browser.newContext({});
+  onTestFinished(() => context.close());
+  const page = await context.newPage();
+  const errors: Error[] = [];
+  page.on("pageerror", (error) => errors.push(error));
+  await page.setContent(
+    `<meta http-equiv="Content-Security-Policy" content="script-src 'none'"><button aria-disabled="true">Send</button>`,
+  );
+  const outline = treeOf(page);
+  await page.getByRole("button").evaluate((button) => button.removeAttribute("aria-disabled"));
+  expect([await outline, errors]).toEqual(['button "Send"', []]);
 });
 
 test("a person's way through a page", async () => {
