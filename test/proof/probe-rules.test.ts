@@ -181,6 +181,36 @@ test.each([
   },
 );
 
+test.each([
+  { shownBy: ["POST /invitations"], secrets: {}, leaks: [] },
+  { shownBy: ["POST /invitations", "GET /invitations"], secrets: {}, leaks: ["GET /invitations"] },
+  { shownBy: ["GET /invitations"], secrets: {}, leaks: ["GET /invitations"] },
+  { shownBy: ["POST /invitations"], secrets: { KEY: "yyyyyyyyyy" }, leaks: ["POST /invitations"] },
+])(
+  "a token that $shownBy show before it is sent, beside the secrets $secrets, leaks in $leaks",
+  ({ shownBy, secrets, leaks }) => {
+    const routes = [
+      { id: "join", body: { kind: "json", fields: [{ name: "token", type: "string", sensitive: "secret" }] } },
+    ];
+    const exchange = (line: string, text: string, more = {}) => {
+      const [method, path] = line.split(" ");
+      const request = { method, path, actor: "ann", headers: {}, body: { kind: "none" }, ...more };
+      return { request, response: { status: 200, headers: {}, setCookies: [], text } };
+    };
+    const token = "y".repeat(10);
+    const sent = [
+      ...shownBy.map((line) => exchange(line, token)),
+      exchange("POST /join", "", { route: "join", body: { kind: "json", value: { token } } }),
+    ];
+    const [{ run }] = leak.derive({
+      blueprint: { routes, schemes: [], secrets: [] },
+      dir: import.meta.dirname,
+      transcripts: [{ sent, records: [], logs: [], secrets }],
+    });
+    expect(run.breaches.map(({ request }) => request)).toEqual(leaks.map((line) => expect.stringContaining(line)));
+  },
+);
+
 test("an outsider probe starts from a member's request, and never from one with the owner's key", () => {
   const route = { id: "list", method: "GET", path: "/list", scheme: "either", scope: "user" };
   const schemes = [{ name: "either", credential: "bearer", refusals: [401] }];

@@ -7,7 +7,7 @@ import { describeRequest } from "./alter.ts";
 import { admitsStrangers, bareCookieName, credentialIn } from "./credentials.ts";
 import type { Breach, Probe, ProbeContext, ProbeKind } from "./probe.ts";
 import { bodySlots } from "./slots.ts";
-import type { Sent, Transcript } from "./transcript.ts";
+import { isRead, type Sent, type Transcript } from "./transcript.ts";
 
 type Sensitive = { name: string; level: NonNullable<Field["sensitive"]>; value: string; route?: string };
 
@@ -115,9 +115,19 @@ function excerpt(text: string, value: string): string | undefined {
   return place === undefined ? undefined : clip(text.slice(Math.max(0, place - 100), place + 200), 300);
 }
 
+/** The write whose answer gave a value out before anyone had sent it, as that of an invitation gives its token. */
+function issuerOf({ value, route }: Sensitive, { sent, secrets }: Transcript, blueprint: Blueprint): Sent | undefined {
+  if (route === undefined || Object.values(secrets).includes(value)) return undefined;
+  const isSentBy = (entry: Sent): boolean =>
+    sentValues(entry, blueprint).sensitive.some((item) => item.value === value);
+  const first = sent.find((entry) => isSentBy(entry) || entry.response.text.includes(value));
+  return first && !isSentBy(first) && !isRead(first.request) ? first : undefined;
+}
+
 type Leak = Breach & { route?: string };
 
-function leaksOf({ name, level, value, route }: Sensitive, transcript: Transcript, blueprint: Blueprint): Leak[] {
+function leaksOf(sensitive: Sensitive, transcript: Transcript, blueprint: Blueprint): Leak[] {
+  const { name, level, value, route } = sensitive;
   const inLogs = transcript.logs.flatMap((line) => excerpt(line, value) ?? []);
   const inStorage = transcript.records.flatMap(({ store, text }) =>
     level === "password" && excerpt(text, value) ? [`${store} holds ${excerpt(text, value)}`] : [],
@@ -126,14 +136,17 @@ function leaksOf({ name, level, value, route }: Sensitive, transcript: Transcrip
   const setsSecret = blueprint.schemes.some(
     (scheme) => scheme.credential === "cookie" && scheme.secret && transcript.secrets[scheme.secret] === value,
   );
-  const inAnswers = transcript.sent.flatMap(({ request, response }): Leak[] => {
-    const { "set-cookie": _cookies, ...headers } = response.headers;
-    const shown = [response.text, ...Object.values(headers), ...(setsSecret ? [] : response.setCookies)];
-    const [actual] = level === "private" ? [] : shown.flatMap((text) => excerpt(text, value) ?? []);
-    const change = `${name} is in an answer`;
-    const expected = "an answer without it";
-    return actual ? [{ change, request: describeRequest(request), expected, actual, route: request.route }] : [];
-  });
+  const issuer = level === "private" ? undefined : issuerOf(sensitive, transcript, blueprint);
+  const inAnswers = transcript.sent
+    .filter((entry) => entry !== issuer)
+    .flatMap(({ request, response }): Leak[] => {
+      const { "set-cookie": _cookies, ...headers } = response.headers;
+      const shown = [response.text, ...Object.values(headers), ...(setsSecret ? [] : response.setCookies)];
+      const [actual] = level === "private" ? [] : shown.flatMap((text) => excerpt(text, value) ?? []);
+      const change = `${name} is in an answer`;
+      const expected = "an answer without it";
+      return actual ? [{ change, request: describeRequest(request), expected, actual, route: request.route }] : [];
+    });
   return [
     ...inAnswers.slice(0, 1),
     ...inLogs.slice(0, 1).map((actual) => ({ change: `${name} is in the log`, expected: "a log without it", actual })),
