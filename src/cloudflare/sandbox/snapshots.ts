@@ -13,11 +13,12 @@ export function savePending(dir: string, { offset, frozen, ...pending }: Pending
   writeFileSync(join(dir, STATE_FILE), JSON.stringify(saved));
 }
 
-/** The clock goes on from where it was saved. */
-export function readPending(dir: string): Pending | undefined {
+/** The clock goes on from where it was saved. A frozen one never meets the real time, which may tick meanwhile. */
+export function readPending(dir: string, frozen = false): Pending | undefined {
   if (!existsSync(join(dir, STATE_FILE))) return undefined;
   const { format, now, ...pending } = JSON.parse(readFileSync(join(dir, STATE_FILE), "utf8")) as Saved;
-  if (format === SNAPSHOT_FORMAT) return { ...pending, offset: now - Date.now() };
+  if (format === SNAPSHOT_FORMAT)
+    return frozen ? { ...pending, frozen, offset: now } : { ...pending, offset: now - Date.now() };
   throw new FactoryError("input", {
     code: "snapshot_format",
     message: `The snapshot in ${dir} has format ${format}, and this version reads ${SNAPSHOT_FORMAT}.`,

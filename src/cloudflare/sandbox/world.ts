@@ -24,7 +24,7 @@ export type Site = {
 };
 
 function pendingAt(dir: string, { now, frozen }: Partial<WorldOptions>): Pending {
-  const pending = readPending(dir) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
+  const pending = readPending(dir, frozen) ?? { offset: 0, messages: [], memory: { alarms: {}, rateLimits: {} } };
   if (frozen) return { ...pending, frozen, offset: now ?? timeOf(pending) };
   return now === undefined ? pending : { ...pending, offset: now - Date.now() };
 }
