@@ -16,6 +16,7 @@ const NEEDS: Record<string, (blueprint: Blueprint, isChange: boolean) => boolean
   pages: ({ pages }) => pages.length > 0,
   "hand-made": ({ kit = [], pages }) =>
     !kit.includes("pages") || pages.some(({ file, calls }) => !file && calls.length > 0),
+  served: ({ pages }) => pages.some(({ file, route }) => file && route),
   sockets: ({ routes }) => routes.some(({ statuses }) => statuses.includes(101)),
   outbound: ({ outbound, bindings }) => outbound.length > 0 || bindings.some(({ kind }) => kind === "ai"),
   ai: ({ bindings }) => bindings.some(({ kind }) => kind === "ai"),
